@@ -1,0 +1,5 @@
+"""`python -m dashwatch`."""
+
+from dashwatch.cli import main
+
+raise SystemExit(main())

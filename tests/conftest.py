@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real footage and labels, which is not part of the project."""
+    folder = os.environ.get("DASHWATCH_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("needs real footage: set DASHWATCH_DATA")
+    return Path(folder).resolve()
