@@ -33,6 +33,7 @@ COMMANDS = {
 }
 EXTRA_OF_COMMAND = {
     "convert": "convert", "train": "train", "evaluate": "train", "label": "train", "export": "parquet",
+    "image": "image",
 }  # fmt: skip
 
 

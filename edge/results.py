@@ -38,7 +38,7 @@ class Calibration(Struct, frozen=True, tag="calibration"):
     progress: float
     """0 to 1."""
     lens_source: Literal["assumed", "given", "camera_model", "calibrated"]
-    height_source: Literal["assumed", "given", "estimated"]
+    height_source: Literal["assumed", "given", "estimated", "calibrated"]
     mount_moved: bool = False
 
 

@@ -40,6 +40,8 @@ class RoadScene:
     detections: Detections
     surface: SurfaceMaps
     tags: tuple[str, ...]
+    seen_xyxy: tuple[int, int, int, int] = (0, 0, 1 << 30, 1 << 30)
+    """The part that was searched. A box that touches its edge may be cut off."""
 
 
 @dataclass(frozen=True)
