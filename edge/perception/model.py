@@ -1,13 +1,17 @@
 """A TFLite model with its outputs bound by name."""
 
 import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-import cv2
 import numpy as np
 
 from edge.errors import UserError
-from edge.perception.manifest import Manifest, read_manifest
+from edge.perception.manifest import Manifest, OutputSpec, read_manifest
+from edge.perception.model_input import input_writer
 
 try:
     from ai_edge_litert.interpreter import Interpreter
@@ -18,37 +22,41 @@ except ImportError:
 class Model:
     def __init__(self, content: bytes, manifest: Manifest, threads: int = 1) -> None:
         self.manifest = manifest
-        self._interpreter = Interpreter(model_content=content, num_threads=threads)
-        self._interpreter.allocate_tensors()
-        (self._input,) = self._interpreter.get_input_details()
-        if self._interpreter.get_signature_list():
-            self._outputs = self._interpreter.get_signature_runner().get_output_details()
-        else:
-            self._outputs = {detail["name"]: detail for detail in self._interpreter.get_output_details()}
-        spec = manifest.input
-        table = (np.arange(256)[:, None, None] * spec.scale - np.array(spec.mean)) / np.array(spec.std)
-        step, zero = self._input["quantization"]
-        if step:
-            limits = np.iinfo(self._input["dtype"])
-            table = (table / step + zero).round().clip(limits.min, limits.max)
-        self._table = table.astype(self._input["dtype"])
+        self._interpreter = open_interpreter(content, threads)
+        self._outputs = _output_details(self._interpreter)
+        inputs = self._interpreter.get_input_details()
+        shapes = [tuple(detail["shape"].tolist()) for detail in inputs]
+        if shapes != [manifest.input.shape]:
+            raise UserError(f"its manifest says that it takes {manifest.input.shape}, but it takes {shapes}")
+        actual = {output.name: output.shape for output in output_specs(self._interpreter)}
+        for output in manifest.outputs:
+            if actual.get(output.name) != output.shape:
+                raise UserError(f"its manifest lists an output {output.name} {output.shape}, but it gives {actual}")
+        self._input = self._interpreter.tensor(inputs[0]["index"])
+        self._write = input_writer(manifest.input, inputs[0]["dtype"], inputs[0]["quantization"])
+        # Given any other shape, OpenCV would quietly write to a new array instead of the tensor.
+        shape = manifest.input.shape[1:]
+        self._sample_shapes = {shape, shape[:2], (*shape[:2], 3)} if manifest.input.channels == "grey" else {shape}
 
     @classmethod
     def load(cls, path: Path, threads: int = 1) -> "Model":
-        manifest, content = read_manifest(path), path.read_bytes()
+        content, manifest = path.read_bytes(), read_manifest(path)
         if hashlib.sha256(content).hexdigest() != manifest.sha256:
-            raise UserError(f"{path} is not the file that its manifest describes")
-        return cls(content, manifest, threads)
+            raise UserError(f"{path} is cut short, damaged or not the file that its manifest describes (SHA-256)")
+        try:
+            return cls(content, manifest, threads)
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from error
 
     @property
     def size_wh(self) -> tuple[int, int]:
-        return self.manifest.input.shape[2], self.manifest.input.shape[1]
+        return self.manifest.input.size_wh
 
-    def run(self, picture_bgr: np.ndarray) -> None:
-        """Takes a uint8 picture of `size_wh`. The outputs stand until the next run."""
-        if self.manifest.input.channels == "rgb":
-            picture_bgr = cv2.cvtColor(picture_bgr, cv2.COLOR_BGR2RGB)
-        cv2.LUT(picture_bgr, self._table, dst=self._interpreter.tensor(self._input["index"])()[0])
+    def run(self, sample: np.ndarray) -> None:
+        """Takes a BGR uint8 picture of `size_wh` or, if the input is no picture, an array without the batch axis."""
+        if sample.shape not in self._sample_shapes or (self.manifest.input.is_picture and sample.dtype != np.uint8):
+            raise ValueError(f"the model takes {self.manifest.input.shape[1:]}, not {sample.dtype} {sample.shape}")
+        self._write(sample, self._input()[0])
         self._interpreter.invoke()
 
     def raw(self, name: str) -> np.ndarray:
@@ -61,5 +69,40 @@ class Model:
         return (step, zero) if step else (1.0, 0)
 
     def output(self, name: str) -> np.ndarray:
-        step, zero = self.quantization(name)
-        return (self.raw(name).astype(np.float32) - zero) * step
+        step, zero = self._outputs[name]["quantization"]
+        values = self.raw(name).astype(np.float32, copy=False)
+        return (values - zero) * step if step else values
+
+
+def open_interpreter(content: bytes, threads: int = 1, **options: Any) -> Interpreter:
+    try:
+        interpreter = Interpreter(model_content=content, num_threads=threads, **options)
+        with _without_stderr():
+            interpreter.allocate_tensors()
+    except (ValueError, RuntimeError) as error:
+        raise UserError(f"the TFLite runtime cannot load it: {' '.join(str(error).split())}") from error
+    return interpreter
+
+
+def output_specs(interpreter: Interpreter) -> tuple[OutputSpec, ...]:
+    details = _output_details(interpreter).items()
+    return tuple(OutputSpec(name, tuple(detail["shape"].tolist())) for name, detail in details)
+
+
+def _output_details(interpreter: Interpreter) -> dict[str, dict[str, Any]]:
+    if len(interpreter.get_signature_list()) == 1:
+        return interpreter.get_signature_runner().get_output_details()
+    return {detail["name"]: detail for detail in interpreter.get_output_details()}
+
+
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    """The runtime announces XNNPACK from C++, with no switch for it. Its errors also come as exceptions."""
+    stderr = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)

@@ -1,0 +1,28 @@
+"""A model with one score for each label: the driver's activity, or a road picture's tags."""
+
+import numpy as np
+
+from edge.perception.model import Model
+from edge.perception.model_input import fit_picture
+
+TAG_THRESHOLD = 0.5
+
+
+class Classifier:
+    def __init__(self, model: Model, exclusive: bool = True) -> None:
+        """`exclusive`: exactly one label is true of each picture."""
+        self.model = model
+        self._exclusive = exclusive
+        (self._output,) = model.manifest.outputs
+
+    def probabilities(self, picture_bgr: np.ndarray) -> dict[str, float]:
+        self.model.run(fit_picture(picture_bgr, self.model.manifest.input))
+        scores = self.model.output(self._output.name).ravel()
+        if not self._output.probabilities:
+            scores = np.exp(scores - scores.max()) if self._exclusive else 0.5 + 0.5 * np.tanh(scores / 2)
+        if self._exclusive:
+            scores = scores / (scores.sum() or 1.0)
+        return dict(zip(self.model.manifest.labels, scores.tolist(), strict=True))
+
+    def tags(self, picture_bgr: np.ndarray) -> tuple[str, ...]:
+        return tuple(label for label, share in self.probabilities(picture_bgr).items() if share >= TAG_THRESHOLD)
