@@ -5,8 +5,8 @@ import numpy as np
 
 from edge.results import Snapshot
 
-WIDTH = 480
-QUALITY = 70
+WIDTH = 640
+QUALITY = 60
 
 
 def no_wider_than(picture: np.ndarray, width: int) -> np.ndarray:
