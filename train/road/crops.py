@@ -57,8 +57,14 @@ class CropBatches(IterableDataset[Batch]):
         worker = torch.utils.data.get_worker_info()
         random = np.random.default_rng([self.seed, worker.id if worker else 0])
         while True:
-            chosen = random.choice(len(self.samples), self.batch_size, p=self.chances)
-            crops = [cut_crop(self.samples[index], self.size_wh, self.whole, random) for index in chosen]
+            crops: list[Crop] = []
+            while len(crops) < self.batch_size:
+                sample = self.samples[random.choice(len(self.samples), p=self.chances)]
+                picture = sample.read_picture()
+                mask = sample.read_mask((picture.shape[1], picture.shape[0]))
+                # Decoding costs more than cutting, and two small crops of one picture seldom overlap.
+                for _ in range(1 if self.whole else min(2, self.batch_size - len(crops))):
+                    crops.append(cut_crop(sample, picture, mask, self.size_wh, self.whole, random))
             pictures, boxes, *others = zip(*crops, strict=True)
             rows = np.concatenate([np.insert(found, 0, index, axis=1) for index, found in enumerate(boxes)])
             yield Batch._make(map(torch.from_numpy, (np.stack(pictures), rows, *map(np.stack, others))))
@@ -68,8 +74,7 @@ def _focus_weights(sample: RoadSample) -> np.ndarray:
     return np.r_[FOCUS_OF_LABEL[sample.label_ids], np.full(len(sample.hard_negatives_xyxy), HARD_NEGATIVE_FOCUS)]
 
 
-def cut_crop(sample: RoadSample, size_wh: tuple[int, int], whole: bool, random: np.random.Generator) -> Crop:
-    source = sample.read_picture()
+def cut_crop(sample: RoadSample, source: np.ndarray, mask: np.ndarray, size_wh: tuple[int, int], whole: bool, random: np.random.Generator) -> Crop:
     source_wh = source.shape[1], source.shape[0]
     boxes = np.zeros((0, 4)) if sample.boxes_xyxy is None else sample.boxes_xyxy
     scale_xy, shift_xy = _placement(sample, boxes, source_wh, size_wh, whole, random)
@@ -79,7 +84,7 @@ def cut_crop(sample: RoadSample, size_wh: tuple[int, int], whole: bool, random: 
         source = cv2.GaussianBlur(source, (0, 0), 0.35 / abs(scale_xy[0]))
     picture = _relit(cv2.warpAffine(source, matrix, size_wh), random, strength=0.5 if whole else 1.0)
 
-    mask = cv2.warpAffine(sample.read_mask(source_wh), matrix, size_wh, flags=cv2.INTER_NEAREST)
+    mask = cv2.warpAffine(mask, matrix, size_wh, flags=cv2.INTER_NEAREST)
     small_wh = size_wh[0] // MASK_STRIDE, size_wh[1] // MASK_STRIDE
     layers = [(mask == value).view(np.uint8) * 255 for value in (MASK_LINE, MASK_DRIVABLE)]
     surface = np.stack([cv2.resize(layer, small_wh, interpolation=cv2.INTER_AREA) for layer in layers]) / 255

@@ -14,6 +14,7 @@ from torch import nn
 from torch.utils.data import DataLoader
 
 from train.road.crops import Batch, CropBatches
+from train.road.depthwise import use_quick_gradients
 from train.road.loss import road_loss
 from train.road.network import RoadNetwork
 from train.road.samples import RoadSample
@@ -94,9 +95,13 @@ def fit(
         first_step, states = torch.load(state_path, map_location=accelerator.device, weights_only=True)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
+    if schedule.compile and accelerator.device.type == "cpu":
+        use_quick_gradients(network)
     model = accelerator.prepare(network)
     forward = torch.compile(model, dynamic=False) if schedule.compile else model
-    half = torch.cuda.is_bf16_supported() if accelerator.device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    half = (
+        torch.cuda.is_bf16_supported() if accelerator.device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    )
     batches = _batches(samples, schedule, first_step, seed=first_step * 1024 + accelerator.process_index)
     history, since = [], time.monotonic()
     for step, batch in zip(range(first_step, schedule.steps), batches, strict=False):
