@@ -1,0 +1,91 @@
+"""Forward collision: an impact is near, and only hard braking would still avoid it."""
+
+import math
+from typing import NamedTuple
+
+from edge.alerts.approach import Approach, Mover
+from edge.alerts.episode import Episode
+from edge.alerts.own_motion import OwnMotion
+from edge.config.alerts import AlertSettings
+from edge.labels import VEHICLES
+from edge.results import Alert, RoadObject
+
+# Seconds to impact, and the braking that a driver who reacts in REACTION_S would need.
+LIMITS = {"low": (2.5, 4.5), "normal": (2.9, 3.6), "high": (3.3, 3.0)}
+REACTION_S = 1.0
+EMERGENCY_S = 1.3
+CONFIRM_S, RELEASE_S = 0.1, 1.0
+MIN_SPEED_MPS = 2.0
+# Without our own speed, the other is taken to be moving on at this.
+ASSUMED_OTHER_MPS = 15.0
+# Beyond this share of our own speed, plus the margin, it is coming towards us.
+ONCOMING_SHARE, ONCOMING_MARGIN_MPS = 1.4, 3.0
+MAX_ACCELERATION_MPS2 = 9.0
+HALF_WIDTH_M = {"vehicle": 0.9, "person": 0.3}
+# Sideways motion is trusted this far ahead.
+SIDEWAYS_HORIZON_S = {"vehicle": 1.0, "person": 2.0}
+NEAR_PATH_M = 5.0
+
+
+class Threat(NamedTuple):
+    impact_s: float
+    """From now, not from when the picture was taken."""
+    gap_m: float
+    thing: RoadObject
+
+
+class CollisionWarning:
+    def __init__(self, settings: AlertSettings) -> None:
+        self._settings = settings
+        self._warning_s, self._hard_braking_mps2 = LIMITS[settings.collision.sensitivity]
+        self._episode = Episode(CONFIRM_S, RELEASE_S)
+
+    @property
+    def level(self) -> int:
+        return self._episode.level
+
+    def update(self, t: float, things: tuple[RoadObject, ...], own: OwnMotion, latency_s: float) -> Alert | None:
+        worst = None
+        if own.speed_mps is None or own.speed_mps >= MIN_SPEED_MPS:
+            for thing in things:
+                threat = self._threat(thing, own, latency_s) if thing.ttc_s is not None else None
+                if threat and (worst is None or threat.impact_s < worst.impact_s):
+                    worst = threat
+        level = 0 if worst is None else 3 if worst.impact_s <= EMERGENCY_S else 2
+        if not self._episode.update(t, level) or worst is None:
+            return None
+        impact_s, gap_m, thing = worst
+        reason = (
+            f"{thing.label} {gap_m:.0f} m ahead, closing at {thing.closing_mps:.1f} m/s: {impact_s:.1f} s to impact"
+        )
+        return Alert("collision", self.level, reason)
+
+    def _threat(self, thing: RoadObject, own: OwnMotion, latency_s: float) -> Threat | None:
+        if thing.distance_m is None or thing.closing_mps is None or not self._in_the_way(thing):
+            return None
+        approach = _approach(thing.distance_m - self._settings.bumper_ahead_m, thing.closing_mps, thing, own)
+        if approach.braking_needed_mps2(REACTION_S + latency_s) < self._hard_braking_mps2:
+            return None
+        # On a bend, oncoming traffic points at us until the last moment.
+        oncoming = thing.closing_mps > ONCOMING_SHARE * (own.speed_mps or math.inf) + ONCOMING_MARGIN_MPS
+        within_s = EMERGENCY_S if oncoming else self._warning_s
+        impact_s = approach.impact_s(within_s + latency_s) - latency_s
+        return Threat(max(impact_s, 0.0), max(approach.gap_m, 0.0), thing) if impact_s <= within_s else None
+
+    def _in_the_way(self, thing: RoadObject) -> bool:
+        """A vehicle must be in our path and staying there. A person or cyclist may still be crossing into it."""
+        kind = "vehicle" if thing.label in VEHICLES else "person"
+        if thing.lateral_m is None:
+            return thing.in_path
+        if not thing.in_path and (kind == "vehicle" or abs(thing.lateral_m) > NEAR_PATH_M):
+            return False
+        ahead_s = min(thing.ttc_s or math.inf, SIDEWAYS_HORIZON_S[kind])
+        lateral_m = thing.lateral_m + (thing.lateral_mps or 0.0) * ahead_s
+        return abs(lateral_m) < self._settings.vehicle_width_m / 2 + HALF_WIDTH_M[kind]
+
+
+def _approach(gap_m: float, closing_mps: float, thing: RoadObject, own: OwnMotion) -> Approach:
+    own_mps = closing_mps + ASSUMED_OTHER_MPS if own.speed_mps is None else max(own.speed_mps, closing_mps)
+    own_mps2 = min(max(own.acceleration_mps2, -MAX_ACCELERATION_MPS2), 0.0)
+    other_mps2 = 0.0 if thing.closing_mps2 is None else max(own_mps2 - thing.closing_mps2, -MAX_ACCELERATION_MPS2)
+    return Approach(gap_m, Mover(own_mps, own_mps2), Mover(own_mps - closing_mps, other_mps2))
