@@ -1,0 +1,42 @@
+"""State Farm's ten activities, smoothed over time."""
+
+import math
+
+import numpy as np
+
+from edge.perception.classifier import Classifier
+
+ACTIVITIES = {
+    "c0": "safe driving",
+    "c1": "texting, right hand",
+    "c2": "phoning, right hand",
+    "c3": "texting, left hand",
+    "c4": "phoning, left hand",
+    "c5": "operating the radio",
+    "c6": "drinking",
+    "c7": "reaching behind",
+    "c8": "hair and make-up",
+    "c9": "talking to a passenger",
+}
+PHONE = ("c1", "c2", "c3", "c4")
+EYES_OFF_ROAD = ("c1", "c3", "c5", "c7", "c8", "c9")
+SURE = 0.7
+EVERY_S, SMOOTHING_S = 0.25, 0.6
+
+
+def is_doing(activity: dict[str, float] | None, labels: tuple[str, ...]) -> bool:
+    return activity is not None and sum(activity.get(label, 0.0) for label in labels) >= SURE
+
+
+class ActivityWatch:
+    def __init__(self, classifier: Classifier | None) -> None:
+        self._classifier = classifier
+        self._last_t = -math.inf
+        self.probabilities: dict[str, float] | None = None
+
+    def step_if_due(self, t: float, picture: np.ndarray) -> None:
+        if self._classifier and t - self._last_t >= EVERY_S:
+            latest = self._classifier.probabilities(picture)
+            before, kept = self.probabilities or latest, math.exp((self._last_t - t) / SMOOTHING_S)
+            self.probabilities = {label: kept * before[label] + (1 - kept) * latest[label] for label in latest}
+            self._last_t = t

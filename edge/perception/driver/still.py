@@ -1,0 +1,54 @@
+"""The driver in one picture, with nothing learned about the person and no budget to keep."""
+
+from statistics import fmean
+
+import numpy as np
+
+from edge.config.driver import DriverSettings
+from edge.perception.driver.activity import PHONE, is_doing
+from edge.perception.driver.eyes import CLOSED_ASPECT, read_iris, visible_eyes
+from edge.perception.driver.face import Face, fit_mesh
+from edge.perception.driver.face_tracker import MIN_SCORE, Seats, face_of
+from edge.perception.driver.hands import is_hand, palm_by_ear
+from edge.perception.driver.models import DriverModels
+from edge.perception.driver.region import Region
+from edge.results import Driver
+
+
+def driver_in_still(models: DriverModels, picture: np.ndarray, settings: DriverSettings | None = None) -> Driver:
+    activity = models.activity.probabilities(picture) if models.activity else None
+    face = face_in_still(models, picture, settings or DriverSettings())
+    if face is None:
+        return Driver(face=False, phone=is_doing(activity, PHONE), activity=activity)
+    aspect = eye_aspect(models, picture, face)
+    palm = palm_by_ear(models, picture, face)
+    return Driver(
+        face=True,
+        box=face.box,
+        yaw_deg=face.yaw_deg,
+        pitch_deg=face.pitch_deg,
+        eyes="unknown" if aspect is None else "closed" if aspect < CLOSED_ASPECT else "open",
+        phone=is_doing(activity, PHONE) or (palm is not None and is_hand(models, picture, palm)),
+        activity=activity,
+    )
+
+
+def face_in_still(models: DriverModels, picture: np.ndarray, settings: DriverSettings) -> Face | None:
+    for detector in (models.face_detection, models.face_detection_far):
+        sightings = detector.find(picture, Region.around(picture), MIN_SCORE)
+        sighting = Seats(settings).driver_among(sightings, picture.shape[1])
+        face = face_of(models, picture, sighting) if sighting else None
+        if face:
+            # A second fit, from the landmarks' own cut, measures as a followed face does.
+            refitted, seen = fit_mesh(models.face_landmark, picture, face)
+            return refitted if seen else face
+    return None
+
+
+def eye_aspect(models: DriverModels, picture: np.ndarray, face: Face) -> float | None:
+    """Height over width, by both networks, of the eyes that can be seen."""
+    visible = visible_eyes(picture, face)
+    if not (visible and face.features):
+        return None
+    eyes = face.features.eyes
+    return fmean((eyes[i].aspect + read_iris(models.iris_landmark, picture, eyes[i], i).aspect) / 2 for i in visible)
