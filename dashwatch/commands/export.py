@@ -3,15 +3,40 @@
 import argparse
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
+
+from dashwatch.commands.reading import add_drive, tell_gaps
+
+WRITERS = {
+    "jsonl": "edge.logs.jsonl:write_jsonl",
+    "csv": "edge.logs.table:write_csv",
+    "parquet": "edge.logs.parquet:write_parquet",
+    "mcap": "edge.logs.mcap:write_mcap",
+}
+TEXT_FORMATS = ("jsonl", "csv")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("drive", type=Path, metavar="DRIVE", help="a drive's folder")
-    parser.add_argument("--format", type=str.lower, choices=["jsonl"], default="jsonl")
+    add_drive(parser)
+    parser.add_argument("--format", type=str.lower, choices=WRITERS, help="default: the ending of -o, or jsonl")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="default: stdout for jsonl and csv, or the drive's name"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
-    from edge.logs.jsonl import write_jsonl
+    from edge.logs.output import new_output
     from edge.logs.reader import open_drive
 
-    write_jsonl(open_drive(args.drive), sys.stdout.buffer)
+    ending = args.output.suffix[1:].lower() if args.output else ""
+    chosen = args.format or (ending if ending in WRITERS else "jsonl")
+    drive, write = open_drive(args.drive), resolve_name(WRITERS[chosen])
+    if args.output == Path("-") or (args.output is None and chosen in TEXT_FORMATS):
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+            write(drive, stdout)
+    else:
+        path = args.output or Path(f"{drive.name}.{chosen}")
+        with new_output(path, drive) as scratch, scratch.open("wb") as file:
+            write(drive, file)
+        print(path)
+    tell_gaps(drive)

@@ -14,3 +14,5 @@ class PageConfig(Section):
     """The address to listen on. "0.0.0.0" lets a phone connect, with the unit's token."""
     port: Annotated[int, Meta(ge=0, le=65535)] = 8420
     """0 picks a free port."""
+    token: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{12,200}\Z")] | None = None
+    """Your own token, of at least 12 letters, digits, - or _. Without it the unit makes one. It is never logged."""

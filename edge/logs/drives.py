@@ -9,6 +9,7 @@ from edge.results import CameraName
 
 SEGMENT_S = 60
 DRIVE_NAME = re.compile(r"(\d{6,})-[0-9a-f]{6}")
+OWN_FILE = re.compile(r"(\d{5,})\.(?:zst|alert|(road|cabin)\.(\d{5})\.mp4)")
 # Holds an empty file for each drive that the daemon recorded here. Retention touches no other drive.
 LEDGER = ".recorded"
 KEEP_MARK = "keep"
@@ -34,14 +35,14 @@ def claim(drive: Path) -> None:
         ledger.mkdir(parents=True, exist_ok=True)
         (ledger / drive.name).touch()
         drive.mkdir(exist_ok=True)
-        sync_folder(ledger)
-        sync_folder(drive.parent)
+        sync_path(ledger)
+        sync_path(drive.parent)
 
 
-def sync_folder(folder: Path) -> None:
-    """A new file outlives a power cut only once its folder is synced. Some file systems cannot, and need not."""
+def sync_path(path: Path) -> None:
+    """A new file outlives a power cut only once its folder is synced too. Some file systems cannot, and need not."""
     with contextlib.suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
@@ -64,8 +65,15 @@ def log_path(drive: Path, segment: int) -> Path:
     return drive / f"{segment:05d}.zst"
 
 
-def video_path(drive: Path, camera: CameraName, segment: int) -> Path:
-    return drive / f"{segment:05d}.{camera}.mp4"
+def video_path(drive: Path, camera: CameraName, start_ms: int) -> Path:
+    """Named by its segment, and by the millisecond in it at which its first frame was captured."""
+    segment, within_ms = divmod(start_ms, SEGMENT_S * 1000)
+    return drive / f"{segment:05d}.{camera}.{within_ms:05d}.mp4"
+
+
+def video_starts_ms(drive: Path, camera: CameraName) -> list[int]:
+    names = (OWN_FILE.fullmatch(name) for name in names_in(drive))
+    return [int(name[1]) * SEGMENT_S * 1000 + int(name[3]) for name in names if name and name[2] == camera]
 
 
 def alert_mark_path(drive: Path, segment: int) -> Path:
@@ -103,4 +111,4 @@ def set_kept(drive: Path, kept: bool) -> None:
         (drive / KEEP_MARK).touch()
     else:
         (drive / KEEP_MARK).unlink(missing_ok=True)
-    sync_folder(drive)
+    sync_path(drive)

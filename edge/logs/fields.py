@@ -1,7 +1,7 @@
 """The ways in which a result's field is stored in a field of log.capnp."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
@@ -95,6 +95,11 @@ class Layout:
     def load(self, stored: Any) -> Any:
         return self.kind(*[load(getattr(stored, name)) for name, _, load in self.fields])
 
+    def loader_without(self, *left_out: str) -> Callable[[Any], Any]:
+        names = self.kind.__struct_fields__
+        wanted = [(own, *field) for own, field in zip(names, self.fields, strict=True) if own not in left_out]
+        return lambda stored: self.kind(**{own: load(getattr(stored, name)) for own, name, _, load in wanted})
+
 
 class Columns:
     """How a list of one type is stored: a list for each of its fields. `box` fills its list by itself."""
@@ -112,10 +117,19 @@ class Columns:
     def load(self, stored: Any) -> tuple[Any, ...]:
         if not len(stored.id):
             return ()
-        columns = ((whole, load, getattr(stored, name)) for whole, name, _, load in self.fields)
-        # A list that was added after the log was written is empty.
-        loaded = [
-            load(column) if whole else map(load, column) if len(column) else repeat(None)
-            for whole, load, column in columns
-        ]
-        return tuple(map(self.kind, *loaded))
+        columns: list[Iterable[Any]] = []
+        for whole, name, _, load in self.fields:
+            column = getattr(stored, name)
+            # A list that was added after the log was written is empty.
+            columns.append(load(column) if whole else map(load, column) if len(column) else repeat(None))
+        return tuple(map(self.kind, *columns))
+
+    def load_row(self, stored: Any, row: int) -> Any:
+        members = []
+        for whole, name, _, load in self.fields:
+            column = getattr(stored, name)
+            if whole:
+                members += load([column[4 * row + side] for side in range(4)])
+            else:
+                members.append(load(column[row]) if len(column) else None)
+        return self.kind(*members)

@@ -115,7 +115,7 @@ struct Calibration {
   bonnetPermille @4 :Int16 = .none16;  # Of the picture's height, from the bottom.
   progressPercent @5 :Int16 = .none16;
   lensSource @6 :Text;    # assumed, given, camera_model or calibrated
-  heightSource @7 :Text;  # assumed, given or estimated
+  heightSource @7 :Text;  # assumed, given, estimated or calibrated
   mountMoved @8 :Bool;
 }
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from edge.errors import UserError
 from edge.logs import drives, records
+from edge.logs.layouts import loaders
 from edge.logs.records import Block
 from edge.logs.segments import read_blocks
 from edge.results import Event, Header, Result
@@ -37,9 +38,14 @@ class Drive:
         """What the latest call of `events` has found missing so far."""
         self._unreadable: dict[Path, str] = {}
 
-    def events(self, *kinds: type[Result], start_s: float = 0.0, end_s: float = math.inf) -> Iterator[Event]:
-        """In the order written. Naming result types, or a stretch of time, skips the work for the rest."""
-        wanted = records.loaders(kinds)
+    def events(
+        self, *kinds: type[Result], start_s: float = 0.0, end_s: float = math.inf, brief: bool = False
+    ) -> Iterator[Event]:
+        """In the order written. Naming result types, or a stretch of time, skips the work for the rest.
+
+        `brief` skips the bulk: objects other than the lead, the lane's lines, the face's box and the activities.
+        """
+        wanted = loaders(kinds, brief)
         for frame in self._frames(start_s, end_s):
             yield from records.frame_events(frame, wanted)
 
@@ -106,6 +112,9 @@ class Drive:
                 previous_segment = segment
             for block, rest in self._blocks(path):
                 if block.sequence <= (previous.sequence if previous else 0):
+                    continue
+                if block.last_t < start_s:
+                    previous, cause = block, None
                     continue
                 frames = [record.frame for record in rest if records.member_of(record) == "frame"]
                 times = [frame.captureUs / 1e6 for frame in frames]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import zstandard
 
-from edge.logs.drives import sync_folder
+from edge.logs.drives import sync_path
 
 # Both are some hundred times what is written.
 MAX_BLOCK_BYTES = 16_000_000
@@ -21,7 +21,7 @@ class SegmentFile:
         self.path = path
         self._file = path.open("ab", buffering=0)
         self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
-        sync_folder(path.parent)
+        sync_path(path.parent)
 
     def append(self, block: bytes) -> None:
         rest, start = memoryview(self._compressor.compress(block)), self._file.seek(0, os.SEEK_END)

@@ -80,7 +80,7 @@ class DriveWriter:
                 if next_segment or t - self._opened_t >= BLOCK_S or self._open_bytes > MAX_BLOCK_BYTES // 4:
                     self._seal()
                 if not self._open:
-                    self._opened_t = t
+                    self._opened_t = max(t, self._last_t)
                 self._open.append(record)
                 self._open_bytes += len(record)
                 self._last_t = max(self._last_t, t)
@@ -177,7 +177,7 @@ class DriveWriter:
         for t in alert_times:
             for segment in {drives.segment_at(t - AROUND_ALERT_S), drives.segment_at(t + AROUND_ALERT_S)}:
                 drives.alert_mark_path(self.drive, segment).touch()
-            drives.sync_folder(self.drive)
+            drives.sync_path(self.drive)
 
     def _close_file(self) -> None:
         if self._file:
