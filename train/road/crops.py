@@ -20,6 +20,7 @@ MIN_SIDE_PX = 2.5
 FOCUS = {"person": 7, "rider": 10, "bike": 4, "motor": 8, "truck": 2.5, "bus": 3, "train": 3, "car": 1}
 FOCUS_OF_LABEL = np.array([FOCUS.get(label, 0.25) for label in OBJECT_LABELS])
 HARD_NEGATIVE_FOCUS = 6.0
+LINE_CROP_SHARE = 0.25
 
 
 class Batch(NamedTuple):
@@ -74,12 +75,23 @@ def _focus_weights(sample: RoadSample) -> np.ndarray:
     return np.r_[FOCUS_OF_LABEL[sample.label_ids], np.full(len(sample.hard_negatives_xyxy), HARD_NEGATIVE_FOCUS)]
 
 
-def cut_crop(sample: RoadSample, source: np.ndarray, mask: np.ndarray, size_wh: tuple[int, int], whole: bool, random: np.random.Generator) -> Crop:
+def cut_crop(
+    sample: RoadSample,
+    source: np.ndarray,
+    mask: np.ndarray,
+    size_wh: tuple[int, int],
+    whole: bool,
+    random: np.random.Generator,
+) -> Crop:
     source_wh = source.shape[1], source.shape[0]
     boxes = np.zeros((0, 4)) if sample.boxes_xyxy is None else sample.boxes_xyxy
     scale_xy, shift_xy = _placement(sample, boxes, source_wh, size_wh, whole, random)
     # warpAffine counts from pixel centres, boxes from pixel edges.
     matrix = np.c_[np.diag(scale_xy), shift_xy + (scale_xy - 1) / 2]
+    sheared = _on_a_line(mask, scale_xy, size_wh, random) if not whole and random.random() < LINE_CROP_SHARE else None
+    boxes_known = sample.boxes_xyxy is not None and sheared is None
+    if sheared is not None:
+        matrix = sheared
     if abs(scale_xy[0]) < 0.6:
         source = cv2.GaussianBlur(source, (0, 0), 0.35 / abs(scale_xy[0]))
     picture = _relit(cv2.warpAffine(source, matrix, size_wh), random, strength=0.5 if whole else 1.0)
@@ -87,17 +99,19 @@ def cut_crop(sample: RoadSample, source: np.ndarray, mask: np.ndarray, size_wh: 
     mask = cv2.warpAffine(mask, matrix, size_wh, flags=cv2.INTER_NEAREST)
     small_wh = size_wh[0] // MASK_STRIDE, size_wh[1] // MASK_STRIDE
     layers = [(mask == value).view(np.uint8) * 255 for value in (MASK_LINE, MASK_DRIVABLE)]
+    # Widened, a steep line fills a cell as a flat one does.
+    layers[0] = cv2.dilate(layers[0], np.ones((1, 3), np.uint8))
     surface = np.stack([cv2.resize(layer, small_wh, interpolation=cv2.INTER_AREA) for layer in layers]) / 255
 
     corners = np.sort(boxes.reshape(-1, 2, 2) * scale_xy + shift_xy, axis=1)
     clipped = corners.clip(0, size_wh)
     sides, full_sides = clipped[:, 1] - clipped[:, 0], corners[:, 1] - corners[:, 0]
-    kept = (sides.min(1) >= MIN_SIDE_PX) & (sides.prod(1) >= MIN_VISIBLE_SHARE * full_sides.prod(1))
+    kept = (sides.min(1) >= MIN_SIDE_PX) & (sides.prod(1) >= MIN_VISIBLE_SHARE * full_sides.prod(1)) & boxes_known
     tags = np.zeros(len(SCENE_TAGS), np.float32)
     tags[sample.label_ids if whole else sample.label_ids[kept]] = 1
     tags[-2:] = surface.mean((1, 2)) > 0.002
     rows = np.c_[sample.label_ids[kept], clipped[kept].reshape(-1, 4)].astype(np.float32)
-    known = np.array([sample.boxes_xyxy is not None, sample.has_lines, sample.has_drivable], np.float32)
+    known = np.array([boxes_known, sample.has_lines, sample.has_drivable], np.float32)
     return Crop(picture, rows, surface.astype(np.float32), tags, known)
 
 
@@ -115,7 +129,7 @@ def _placement(
     weights = _focus_weights(sample)
     if whole:
         centre = random.normal(0.5, 0.03, 2) * source_wh
-    elif len(weights) and random.random() < 0.72:
+    elif len(weights) and random.random() < 0.8:
         focus = np.r_[boxes, sample.hard_negatives_xyxy][random.choice(len(weights), p=weights / weights.sum())]
         centre = (focus[:2] + focus[2:]) / 2 + random.uniform((-0.4, -0.25), (0.4, 0.4)) * size_wh / scale_xy
     else:
@@ -125,6 +139,24 @@ def _placement(
         centre = centre.clip(margin, source_wh - margin)
     scale_xy[0] *= random.choice((-1, 1))
     return scale_xy, np.divide(size_wh, 2) - centre * scale_xy
+
+
+def _on_a_line(
+    mask: np.ndarray, scale_xy: np.ndarray, size_wh: tuple[int, int], random: np.random.Generator
+) -> np.ndarray | None:
+    """A crop around a lane line, sheared as the road is when the camera moves sideways.
+
+    Drivers keep to the middle of their lane, so real pictures seldom show a line as a lane departure does.
+    """
+    line = mask[::2, ::2] == MASK_LINE
+    rows, columns = np.nonzero(line[:, 1:] > line[:, :-1])
+    if len(rows) < 20:
+        return None
+    chances = np.exp(-np.square(4 * columns / line.shape[1] - 2))
+    chosen = random.choice(len(rows), p=chances / chances.sum())
+    focus = 2.0 * np.array([columns[chosen], rows[chosen]])
+    linear = np.diag(scale_xy * np.exp(random.uniform(-0.35, 0.05))) @ [[1, random.uniform(-1.2, 1.2)], [0, 1]]
+    return np.c_[linear, random.uniform((0.3, 0.45), (0.7, 0.8)) * size_wh - linear @ focus]
 
 
 def _relit(picture: np.ndarray, random: np.random.Generator, strength: float) -> np.ndarray:

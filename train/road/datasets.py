@@ -4,33 +4,39 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from yaml import YAMLError
+
 from edge.errors import UserError
 from train.road.formats import read_bdd100k, read_coco, read_tusimple, read_yolo
 from train.road.samples import RoadSample
 
-SPLITS = ("train", "val")
 HELD_OUT_PERCENT = 15
 
 
 def read_dataset(folder: Path, split: str) -> list[RoadSample]:
-    """The samples of `split` if the folder has such a part, otherwise all of them."""
+    """The samples of `split`, or all of them if the folder is not split."""
+    if samples := _read(folder, split):
+        return samples
+    raise UserError(f"found no BDD100K, COCO, YOLO or TuSimple labels for {split!r} in {folder}")
+
+
+def _read(folder: Path, split: str) -> list[RoadSample]:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder")
-    for reader in (read_bdd100k, read_yolo, read_coco, read_tusimple):
-        try:
-            if samples := reader(folder, split):
-                return samples
-        except (KeyError, TypeError, ValueError) as error:
-            raise UserError(f"the labels in {folder} are malformed: {type(error).__name__}: {error}") from error
-    raise UserError(f"found no BDD100K, COCO, YOLO or TuSimple labels in {folder}")
+    readers = read_bdd100k, read_yolo, read_coco, read_tusimple
+    try:
+        return next(filter(None, (reader(folder, split) for reader in readers)), [])
+    except (KeyError, TypeError, ValueError, YAMLError) as error:
+        cause = " ".join(str(error).split())
+        raise UserError(f"the labels in {folder} are malformed: {type(error).__name__}: {cause}") from error
 
 
 def read_splits(folders: Sequence[Path]) -> tuple[list[RoadSample], list[RoadSample]]:
     """Training and validation samples, with no ride in both."""
     training, validation = [], []
     for folder in folders:
-        samples, held_out = (read_dataset(folder, split) for split in SPLITS)
-        if samples[0].picture == held_out[0].picture:
+        samples, held_out = read_dataset(folder, "train"), _read(folder, "val")
+        if not held_out or samples[0].picture == held_out[0].picture:
             held_out = _held_out_rides(samples)
         rides = {sample.ride for sample in held_out}
         training += [sample for sample in samples if sample.ride not in rides]

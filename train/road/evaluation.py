@@ -67,7 +67,9 @@ def mark(method: Method, sample: RoadSample) -> Marks:
         labels = np.array(OBJECT_LABELS)[sample.label_ids]
         for group, members in SCORED_GROUPS.items():
             rows = np.array([(*o.box, o.score) for o in answer.objects.objects if o.label in members]).reshape(-1, 5)
-            marks.boxes[group] = mark_boxes(rows[:, :4], rows[:, 4], sample.boxes_xyxy[np.isin(labels, members)], height)
+            marks.boxes[group] = mark_boxes(
+                rows[:, :4], rows[:, 4], sample.boxes_xyxy[np.isin(labels, members)], height
+            )
         if answer.scene:
             marks.wrong_tags = len(set(labels) ^ (set(answer.scene.tags) & set(OBJECT_LABELS)))
     if sample.has_drivable and answer.scene:

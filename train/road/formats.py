@@ -107,7 +107,9 @@ def _flattened(shape: dict[str, Any]) -> np.ndarray:
     points, index = [vertices[:1]], 1
     while index < len(vertices):
         curved = kinds[index : index + 2] == "CC"
-        points.append(blend @ vertices.take(range(index - 1, index + 3), 0, mode="wrap") if curved else vertices[[index]])
+        points.append(
+            blend @ vertices.take(range(index - 1, index + 3), 0, mode="wrap") if curved else vertices[[index]]
+        )
         index += 3 if curved else 1
     return np.concatenate(points)
 
@@ -139,10 +141,10 @@ def read_yolo(folder: Path, split: str) -> list[RoadSample]:
 def _yolo_box(row: str, names: dict[int, str], size_wh: tuple[int, int], where: str) -> tuple[str, Sequence[float]]:
     try:
         number, x, y, width, height = map(float, re.split(r"[\s,;]+", row.strip()))
-        if 0 <= min(x, y, width, height) <= max(x, y, width, height) <= 1.01:
+        if all(0 <= share <= 1.01 for share in (x, y, width, height)):
             corners = np.array([x - width / 2, y - height / 2, x + width / 2, y + height / 2])
             return names[int(number)], (corners * (size_wh * 2)).tolist()
-    except (ValueError, KeyError):
+    except (ValueError, KeyError, OverflowError):
         pass
     raise UserError(f"{where}: expected a known class number, then centre x, y, width and height in 0..1: {row!r}")
 
@@ -152,11 +154,16 @@ def read_tusimple(folder: Path, split: str) -> list[RoadSample]:
     for path in sorted(folder.glob("*.json")):
         text = path.read_bytes()
         for row in (_parsed(line, path) for line in text.splitlines() if b'"h_samples"' in line):
-            lines = [np.array([(x, y) for x, y in zip(xs, row["h_samples"], strict=True) if x >= 0], float) for xs in row["lanes"]]
+            lines = [
+                np.array([(x, y) for x, y in zip(xs, row["h_samples"], strict=True) if x >= 0], float)
+                for xs in row["lanes"]
+            ]
             parts = Path(row["raw_file"]).parts
             # The benchmark's own paths are clips/DAY/CLIP/20.jpg, and one day's clips follow each other.
             ride = parts[1] if parts[0] == "clips" else ride_of(folder / row["raw_file"])
-            samples.append(RoadSample(folder / row["raw_file"], ride, lane_lines=[line for line in lines if len(line) > 1]))
+            samples.append(
+                RoadSample(folder / row["raw_file"], ride, lane_lines=[line for line in lines if len(line) > 1])
+            )
     return samples
 
 
@@ -172,18 +179,18 @@ def _parsed(text: bytes, path: Path) -> Any:
         raise UserError(f"{path} is not valid JSON: {error}") from error
 
 
-def _label(name: str) -> str:
+def our_label(name: str) -> str:
     name = name.strip().lower().replace("_", " ").replace("-", " ")
     return SYNONYMS.get(name, name)
 
 
 def _require_known(names: Iterable[str], source: Path) -> None:
-    if not any(_label(str(name)) in OBJECT_LABELS for name in names):
+    if not any(our_label(str(name)) in OBJECT_LABELS for name in names):
         raise UserError(f"{source} has none of the classes {', '.join(OBJECT_LABELS)}")
 
 
 def _sample(picture: Path, boxes: list[tuple[str, Sequence[float]]], **fields: Any) -> RoadSample:
-    labelled = [(_label(str(name)), box) for name, box in boxes]
+    labelled = [(our_label(str(name)), box) for name, box in boxes]
     known = [(OBJECT_LABELS.index(name), box) for name, box in labelled if name in OBJECT_LABELS]
     return RoadSample(
         picture,

@@ -21,16 +21,19 @@ def road_loss(outputs: RoadOutputs, batch: Batch) -> dict[str, Tensor]:
     tags_known = torch.cat([boxes_known[:, None].expand(-1, len(OBJECT_LABELS)), batch.known[:, 1:]], 1)
     return {
         **_object_losses(outputs, batch.boxes, boxes_known),
-        "lines": 1.0 * _surface_loss(outputs.lines, batch.surface[:, 0], lines_known, entropy_weight=4),
+        # The masks leave out many more lines than they invent.
+        "lines": 1.2 * _surface_loss(outputs.lines, batch.surface[:, 0], lines_known, entropy_weight=5, miss_weight=3),
         "drivable": 0.5 * _surface_loss(outputs.drivable, batch.surface[:, 1], drivable_known, entropy_weight=1.5),
         "tags": 0.3 * functional.binary_cross_entropy_with_logits(outputs.tags, batch.tags, tags_known),
     }
 
 
-def _surface_loss(logits: Tensor, share: Tensor, known: Tensor, entropy_weight: float) -> Tensor:
+def _surface_loss(
+    logits: Tensor, share: Tensor, known: Tensor, entropy_weight: float, miss_weight: float = 1.0
+) -> Tensor:
     logits = functional.pixel_shuffle(logits.permute(0, 3, 1, 2), 2)[:, 0]
     known = known[:, None, None]
-    entropy = functional.binary_cross_entropy_with_logits(logits, share, known.expand_as(share))
+    entropy = functional.binary_cross_entropy_with_logits(logits, share, known * (1 + (miss_weight - 1) * share))
     guess, share = logits.sigmoid() * known, share * known
     dice = 1 - (2 * (guess * share).sum() + 1) / (guess.square().sum() + share.square().sum() + 1)
     return entropy_weight * entropy + dice

@@ -1,0 +1,3 @@
+import pytest
+
+pytest.importorskip("timm", reason="needs the train extra")

@@ -1,0 +1,1 @@
+"""Classical methods, to score the network against."""
