@@ -73,7 +73,7 @@ class LaneDepartureWarning:
             on_a_line = on_a_line or gap_m <= CLEAR_M
             trusted = line.confidence >= MIN_CONFIDENCE and t - self._clear_t[side] <= CLEAR_REMEMBERED_S
             now_m = gap_m - outwards_mps * latency_s
-            crossing = LATEST_M < gap_m and now_m < EARLIEST_M and now_m - outwards_mps * LOOK_AHEAD_S < self._margin_m
+            crossing = gap_m > LATEST_M and now_m < EARLIEST_M and now_m - outwards_mps * LOOK_AHEAD_S < self._margin_m
             if trusted and crossing and outwards_mps >= MIN_DRIFT_MPS:
                 where = f"{gap_m:.1f} m from" if gap_m > 0 else f"{-gap_m:.1f} m over"
                 leaving = f"drifting {side} at {outwards_mps:.1f} m/s, {where} the line"

@@ -97,9 +97,9 @@ def paint_shadow(picture: np.ndarray, placed: Placed, lighting: Lighting, view: 
 
 def region_around(picture: np.ndarray, pixels_xy: np.ndarray, margin: int = 1) -> tuple[np.ndarray, tuple[int, int]]:
     """The part of the picture that holds these points, which may be empty, and its top left corner."""
-    (left, top), (right, bottom) = pixels_xy.min(0).tolist(), pixels_xy.max(0).tolist()
-    left, top = max(0, math.floor(left) - margin), max(0, math.floor(top) - margin)
-    return picture[top : max(0, math.ceil(bottom) + margin), left : max(0, math.ceil(right) + margin)], (left, top)
+    x, y, width, height = cv2.boundingRect(pixels_xy.astype(np.float32))
+    left, top = max(0, x - margin), max(0, y - margin)
+    return picture[top : max(0, y + height + margin), left : max(0, x + width + margin)], (left, top)
 
 
 def fixed_point(pixels_xy: np.ndarray) -> np.ndarray:
@@ -109,6 +109,6 @@ def fixed_point(pixels_xy: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=512)
 def _halo(radius: int, colour: tuple[float, ...]) -> np.ndarray:
-    steps = np.linspace(-1, 1, 2 * radius)
+    steps = np.linspace(-1, 1, 2 * radius + 1)
     falloff = (1 - np.hypot(steps, steps[:, None])).clip(0) ** 2.5
     return (falloff[..., None] * colour * 0.8).astype(np.uint8)

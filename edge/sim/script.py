@@ -3,6 +3,7 @@
 A place is (along_m, across_m): along the middle of the lane we start in, and to the right of it.
 """
 
+import bisect
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -42,7 +43,9 @@ class Motion:
         return cls(start, tuple(rates))
 
     def rate(self, t: float) -> float:
-        return float(np.interp(t, *zip(*self.rates, strict=True)))
+        after = bisect.bisect(self.rates, (t, math.inf))
+        (t0, rate0), (t1, rate1) = self.rates[max(after - 1, 0)], self.rates[min(after, len(self.rates) - 1)]
+        return rate0 + (rate1 - rate0) * (t - t0) / (t1 - t0) if t1 > t0 else rate0
 
     def acceleration(self, t: float) -> float:
         return (self.rate(t + 1e-3) - self.rate(t)) / 1e-3

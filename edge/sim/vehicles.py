@@ -135,7 +135,8 @@ def _body(mesh: MeshBuilder, shape: Shape, rear_m: float, paint: np.ndarray, ran
     mesh.face(patch(panel(1, FRONT), 0.15, 0.85, 0, 0.6), inside, TYRE)
     mesh.face(patch(panel(3, REAR), 0.33, 0.67, 0.62, 0.72), inside, (150, 150, 150) if paint[1] < 90 else paint * 0.5)
     plate = panel(3, REAR) if random.random() < 0.65 else panel(1, REAR)
-    _number_plate(mesh, patch(plate, 0.38, 0.62, 0.08, 0.55), inside, random)
+    if shape is not TRUCK_CAB:
+        _number_plate(mesh, patch(plate, 0.38, 0.62, 0.08, 0.55), inside, random)
 
 
 def _number_plate(mesh: MeshBuilder, corners: np.ndarray, inside: Colour, random: np.random.Generator) -> None:
