@@ -24,7 +24,7 @@ class SoundSettings(Section, frozen=True):
     volume: Annotated[float, Meta(ge=0.05, le=1)] = 0.8
     """The tones' loudness, as a share of full scale."""
     snooze_s: Annotated[float, Meta(ge=1, le=3600)] = 300.0
-    """How long the snooze button silences everything but collision, drowsiness and emergencies."""
+    """How long the snooze button silences everything but collision, shut eyes, `degraded` and emergencies."""
     buzzer_pin: Pin | None = None
     """The GPIO (BCM number) of an active buzzer."""
     led_pin: Pin | None = None
