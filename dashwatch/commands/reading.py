@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,3 +25,15 @@ def add_units(parser: argparse.ArgumentParser) -> None:
 def tell_gaps(drive: "Drive") -> None:
     for gap in drive.gaps:
         print(f"dashwatch: nothing is known {'from ' if gap.end_s is not None else ''}{gap}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(title: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Shown only in a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task(title, total=total)
+        yield lambda done: progress.update(task, completed=done)

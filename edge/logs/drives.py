@@ -9,7 +9,7 @@ from edge.results import CameraName
 
 SEGMENT_S = 60
 DRIVE_NAME = re.compile(r"(\d{6,})-[0-9a-f]{6}")
-OWN_FILE = re.compile(r"(\d{5,})\.(?:zst|alert|(road|cabin)\.(\d{5})\.mp4)")
+OWN_FILE = re.compile(r"(\d{5,})\.(?:zst|alert|(road|cabin)\.(\d{5})\.ts)")
 # Holds an empty file for each drive that the daemon recorded here. Retention touches no other drive.
 LEDGER = ".recorded"
 KEEP_MARK = "keep"
@@ -68,7 +68,7 @@ def log_path(drive: Path, segment: int) -> Path:
 def video_path(drive: Path, camera: CameraName, start_ms: int) -> Path:
     """Named by its segment, and by the millisecond in it at which its first frame was captured."""
     segment, within_ms = divmod(start_ms, SEGMENT_S * 1000)
-    return drive / f"{segment:05d}.{camera}.{within_ms:05d}.mp4"
+    return drive / f"{segment:05d}.{camera}.{within_ms:05d}.ts"
 
 
 def video_starts_ms(drive: Path, camera: CameraName) -> list[int]:
@@ -81,17 +81,17 @@ def alert_mark_path(drive: Path, segment: int) -> Path:
 
 
 def segment_of(file: Path) -> int | None:
-    number = file.name.partition(".")[0]
-    return int(number) if number.isdecimal() else None
+    number = re.match(r"\d{5}\b", file.name)
+    return int(number[0]) if number else None
 
 
 def log_paths(drive: Path) -> list[Path]:
     return [drive / name for name in names_in(drive) if name.lower().endswith(".zst") and not name.startswith(".")]
 
 
-def find_drives(folder: Path) -> list[Path]:
+def find_drives(folder: str | os.PathLike[str]) -> list[Path]:
     """Oldest first."""
-    return [folder / name for name in names_in(folder) if log_paths(folder / name)]
+    return [Path(folder, name) for name in names_in(Path(folder)) if log_paths(Path(folder, name))]
 
 
 def size_bytes(drive: Path) -> int:

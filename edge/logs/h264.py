@@ -1,4 +1,4 @@
-"""Writes pictures to an H.264 MP4, each at its own millisecond."""
+"""Writes pictures to an H.264 file, each at its own millisecond."""
 
 from fractions import Fraction
 from pathlib import Path
@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 MILLISECOND = Fraction(1, 1000)
-# The header and each second's index come before their pictures, so a file plays wherever it is cut.
-SURVIVES_CUTS = {"movflags": "delay_moov+default_base_moof", "frag_duration": "1000000", "flush_packets": "1"}
-STARTS_AT_ONCE = {"movflags": "faststart"}
+Container = tuple[str, dict[str, str]]
+# A transport stream has no index to lose. Even a fragmented MP4 fails to open when it is cut inside one of its own.
+SURVIVES_CUTS: Container = "mpegts", {"mpegts_copyts": "1", "flush_packets": "1"}
+PLAYS_ANYWHERE: Container = "mp4", {"movflags": "faststart"}
 
 
 class Encoder(NamedTuple):
@@ -34,11 +35,11 @@ class Encoder(NamedTuple):
 
 class H264File:
     def __init__(
-        self, path: Path, size_wh: tuple[int, int], fps: float, encoder: Encoder, layout: dict[str, str]
+        self, path: Path, size_wh: tuple[int, int], fps: float, encoder: Encoder, container: Container
     ) -> None:
         self.size_wh = size_wh[0] & ~1, size_wh[1] & ~1
         self._last_ms = -1
-        self._container = av.open(str(path.absolute()), "w", format="mp4", container_options=layout)
+        self._container = av.open(str(path.absolute()), "w", format=container[0], container_options=dict(container[1]))
         rate = Fraction(fps).limit_denominator(1001)
         self._stream: Any = self._container.add_stream(encoder.codec, rate, options=dict(encoder.options))
         context = self._stream.codec_context

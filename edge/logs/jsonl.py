@@ -8,25 +8,25 @@ import msgspec
 from edge.logs.reader import Drive, Gap
 from edge.results import Event, Result
 
-_encode = msgspec.json.Encoder(enc_hook=lambda number: number.item()).encode
+encode_json = msgspec.json.Encoder(enc_hook=lambda number: number.item()).encode
 
 
 def result_fields(result: Result) -> dict[str, Any]:
     """Without its type."""
-    fields = msgspec.json.decode(_encode(result))
+    fields = msgspec.json.decode(encode_json(result))
     del fields["type"]
     return fields
 
 
 def event_json(event: Event) -> bytes:
     """The result's own object, with the event's place spliced in after its type."""
-    kind, _, fields = _encode(event.result).partition(b",")
+    kind, _, fields = encode_json(event.result).partition(b",")
     return b'%s,"camera":"%s","frame":%d,"t":%r,%s' % (kind, event.camera.encode(), event.frame, event.t, fields)
 
 
 def _gap_json(gap: Gap, before: Event | None) -> bytes:
     place = {"camera": before.camera, "frame": before.frame} if before else {"camera": "road", "frame": 0}
-    return _encode({"type": "gap", **place, "t": gap.start_s, "end_t": gap.end_s, "reason": gap.reason})
+    return encode_json({"type": "gap", **place, "t": gap.start_s, "end_t": gap.end_s, "reason": gap.reason})
 
 
 def _lines(drive: Drive) -> Iterator[bytes]:

@@ -4,11 +4,13 @@ import contextlib
 import queue
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from edge.config.storage import StorageConfig
 from edge.logs import drives
@@ -123,13 +125,29 @@ class VideoRecorder:
             self._sync()
 
 
-def recorded_pictures(drive: Path, camera: CameraName, start_s: float = 0.0) -> Iterator[tuple[float, np.ndarray]]:
-    """Each with its capture time, to the millisecond. A damaged file gives what comes before the damage."""
+def recorded_pictures(
+    drive: Path, camera: CameraName, wanted: Callable[[float], bool] = lambda t: True
+) -> Iterator[tuple[float, np.ndarray]]:
+    """Each with its capture time, to the millisecond. Damage costs only the pictures near it."""
     for start_ms in drives.video_starts_ms(drive, camera):
-        if drives.segment_at(start_ms / 1000) < drives.segment_at(start_s):
-            continue
         path = drives.video_path(drive, camera, start_ms).absolute()
         with contextlib.suppress(av.FFmpegError), av.open(str(path)) as container:
-            for frame in container.decode(video=0) if container.streams.video else ():
-                if (t := start_ms / 1000 + frame.time) >= start_s:
-                    yield t, frame.to_ndarray(format="bgr24")
+            yield from _pictures(container, start_ms / 1000, wanted)
+
+
+def _pictures(container: Any, start_s: float, wanted: Callable[[float], bool]) -> Iterator[tuple[float, np.ndarray]]:
+    if not container.streams.video:
+        return
+    stream, reformatter = container.streams.video[0], VideoReformatter()
+
+    def time_of(stamped: Any) -> float:
+        return start_s + float(stamped.pts * stream.time_base)
+
+    # Reading a file is quick and decoding is not, so its times are looked at first.
+    packets = list(container.demux(stream))
+    if any(wanted(time_of(packet)) for packet in packets if packet.pts is not None):
+        for packet in packets:
+            with contextlib.suppress(av.FFmpegError):
+                for frame in packet.decode():
+                    if frame.pts is not None and wanted(t := time_of(frame)):
+                        yield t, reformatter.reformat(frame, format="bgr24").to_ndarray()

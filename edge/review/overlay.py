@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from edge.labels import ROAD_USERS
+from edge.logs.moments import headway_s
 from edge.results import Alert, Box, Driver, Lanes, Objects, Result, RoadObject, Scene, Speed
 from edge.review import shapes
 from edge.review.cards import INK, WHITE, Card, Colour, Line, card, text_width
@@ -144,8 +145,8 @@ def _object_card(canvas: _Canvas, found: RoadObject, speed: Speed | None, lead_c
     if not found.lead:
         named = words if words and found.label == "car" else [found.label, *words]
         return card(Line(" ".join(named), canvas.px(16)))
-    if found.distance_m and speed and speed.valid and speed.mps > 3:
-        words.append(f"{found.distance_m / speed.mps:.1f} s gap")
+    if headway := headway_s(found, speed):
+        words.append(f"{headway:.1f} s gap")
     text = "   ".join(["LEAD", *words])
     return card(Line(text, canvas.px(19), _ink_on(lead_colour)), fill=lead_colour, opacity=0.95)
 

@@ -57,3 +57,8 @@ def clock(seconds: float) -> str:
     minutes, second = divmod(int(seconds), 60)
     hours, minute = divmod(minutes, 60)
     return f"{hours}:{minute:02d}:{second:02d}" if hours else f"{minute}:{second:02d}"
+
+
+def printable(text: str) -> str:
+    """Names come from file systems and devices, and may hold control characters or bytes that are not text."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
