@@ -1,0 +1,1 @@
+"""Building an SD-card image from Raspberry Pi OS Lite or JetPack."""
