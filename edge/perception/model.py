@@ -1,9 +1,6 @@
 """A TFLite model with its outputs bound by name."""
 
 import hashlib
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +9,7 @@ import numpy as np
 from edge.errors import UserError
 from edge.perception.manifest import Manifest, OutputSpec, read_manifest
 from edge.perception.model_input import input_writer
+from edge.perception.native_output import STDERR, silenced
 
 try:
     from ai_edge_litert.interpreter import Interpreter
@@ -77,7 +75,8 @@ class Model:
 def open_interpreter(content: bytes, threads: int = 1, **options: Any) -> Interpreter:
     try:
         interpreter = Interpreter(model_content=content, num_threads=threads, **options)
-        with _without_stderr():
+        # The runtime announces XNNPACK, with no switch for it. Its errors also come as exceptions.
+        with silenced(STDERR):
             interpreter.allocate_tensors()
     except (ValueError, RuntimeError) as error:
         raise UserError(f"the TFLite runtime cannot load it: {' '.join(str(error).split())}") from error
@@ -93,16 +92,3 @@ def _output_details(interpreter: Interpreter) -> dict[str, dict[str, Any]]:
     if len(interpreter.get_signature_list()) == 1:
         return interpreter.get_signature_runner().get_output_details()
     return {detail["name"]: detail for detail in interpreter.get_output_details()}
-
-
-@contextmanager
-def _without_stderr() -> Iterator[None]:
-    """The runtime announces XNNPACK from C++, with no switch for it. Its errors also come as exceptions."""
-    stderr = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)

@@ -51,7 +51,8 @@ def input_writer(spec: InputSpec, dtype: type[np.number], quantization: tuple[fl
         values = values * gain + offset
         if step:
             limits = np.iinfo(dtype)  # type: ignore[type-var]
-            values = (values / step + zero).round().clip(limits.min, limits.max)
+            # Pixels scaled to -1..1 all fall half-way between two levels, and must all round the same way.
+            values = np.floor(values / step + zero + 0.501).clip(limits.min, limits.max)
         return values.astype(dtype)
 
     if not spec.is_picture:
