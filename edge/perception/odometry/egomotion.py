@@ -1,0 +1,88 @@
+"""The camera's rotation and heading from the flow of corners.
+
+Driving moves every still point straight away from the heading (the focus of expansion), by an amount that
+depends on its unknown distance. What is left across that direction is rotation. Vehicles that drive our way
+obey the same rule.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge.perception.odometry.corners import Flow
+
+TRACKING_NOISE_PX = 0.12
+STRETCH_NOISE_PX = 0.25
+# Tracking slips by this share of a point's own movement.
+SLIP = 0.02
+TYPICAL_DISTANCE_HEIGHTS = 50
+# How far yaw, pitch and roll rates stray from those expected, in rad/s.
+RATE_SPREAD = np.array([0.2, 0.05, 0.02])
+HEADING_SPREAD = 0.1
+STILL_PX = 0.2
+
+
+@dataclass(frozen=True)
+class Heading:
+    direction: complex
+    variance_xy: tuple[float, float]
+
+
+def rotation(flow: Flow, heading: complex, heights_per_s: float, yaw_rate_rps: float, focal_px: float) -> np.ndarray:
+    """Radians of yaw (to the right), pitch (downwards) and roll (the picture turns clockwise)."""
+    points, moves = (flow.before + flow.after) / 2, flow.after - flow.before
+    outwards = points - heading
+    radii = np.abs(outwards) + 1e-6
+    onto_radius = outwards.conj() / radii
+    # Two equations a point: along its radius, where driving adds an unknown amount, and across it.
+    fields = (_rotation_fields(points) * onto_radius).view(float)
+    observed = (moves * onto_radius).view(float)
+    noise = TRACKING_NOISE_PX / focal_px
+    variances = np.full(len(observed), noise**2)
+    variances[::2] += (radii * ((abs(heights_per_s) + 1) * flow.seconds / TYPICAL_DISTANCE_HEIGHTS)) ** 2
+    expected = np.array([yaw_rate_rps * flow.seconds, 0, 0])
+    prior = (RATE_SPREAD * flow.seconds) ** -2
+    angles, prior_matrix, prior_pull = expected, np.diag(prior), prior * expected
+    for leeway in (16, 2, 0.2, 0):
+        weighted = fields / (variances + leeway * 4 * noise**2 + (observed - angles @ fields) ** 2 / 2)
+        angles = cv2.solve(weighted @ fields.T + prior_matrix, (weighted @ observed + prior_pull)[:, None])[1][:, 0]
+    return angles
+
+
+def heading_of(flow: Flow, guess: complex, angles: np.ndarray, focal_px: float) -> Heading | None:
+    """Fits heading and rotation together over a stretch. None when the flow does not expand enough to say."""
+    points, moves = (flow.before + flow.after) / 2, flow.after - flow.before
+    fields = _rotation_fields(points)
+    prior = np.concatenate([RATE_SPREAD * flow.seconds / (1, 2, 1), [HEADING_SPREAD] * 2]) ** -2
+    start = np.array([*angles, guess.real, guess.imag])
+    start[1] = 0
+    state = np.array([*angles, guess.real, guess.imag])
+    slopes = np.empty((5, len(points)))
+    for leeway in (30, 10, 3, 1, 1, 1):
+        outwards = points - complex(state[3], state[4])
+        radii = np.abs(outwards) + 0.01
+        onto_radius = outwards.conj() / radii
+        rest = (moves - state[:3] @ fields) * onto_radius
+        slopes[:3] = (fields * onto_radius).imag
+        growth = rest.real / radii
+        slopes[3], slopes[4] = -growth * onto_radius.imag, -growth * onto_radius.real
+        variances = (STRETCH_NOISE_PX / focal_px) ** 2 + (SLIP * rest.real) ** 2
+        weighted = slopes / (variances * leeway + rest.imag**2 / 2)
+        covariance = cv2.invert(weighted @ slopes.T + np.diag(prior))[1]
+        state += covariance @ (weighted @ rest.imag + prior * (start - state))
+    agreeing = rest.imag**2 < 4 * variances
+    expanding = agreeing & (rest.real * focal_px > 1)
+    if expanding.sum() < 4 or agreeing.mean() < 0.4:
+        return None
+    return Heading(complex(state[3], state[4]), (covariance[3, 3], covariance[4, 4]))
+
+
+def still_share(flow: Flow, focal_px: float) -> float:
+    """Of the corners, those that have not moved at all."""
+    return float(np.mean(np.abs(flow.after - flow.before) < STILL_PX / focal_px))
+
+
+def _rotation_fields(points: np.ndarray) -> np.ndarray:
+    """How a radian of each rotation moves each point."""
+    return np.array([-1 - points * points.real, -1j - points * points.imag, 1j * points])

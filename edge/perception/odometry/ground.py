@@ -1,0 +1,131 @@
+"""Optical flow of the road surface, in a bird's-eye view, where it is one shift. Lengths are in camera heights."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge.perception.camera import Camera
+from edge.perception.odometry.window import Window
+from edge.perception.road_scene import RoadScene
+
+ROWS, COLUMNS = 64, 64
+HALF_WIDTH = 3.2
+NEAREST = 3.5
+DEPTH_RATIO = 3.0
+# Further off than this many pixels under the horizon, an error in pitch outweighs what is seen.
+LEAST_DROP_PX = 13
+# Headlight pools, reflections and a codec's residue stand still for longer than this.
+STILL_LAYER_S = 0.25
+LAGS_S = (0.05, 0.1, 0.2)
+# The camera rides ahead of the rear axle, so it swings sideways in a turn.
+AHEAD_OF_AXLE = 1.3
+NOISE_GREY = 0.5
+OFF_ROAD_WEIGHT = 0.3
+ALONG = np.array([-1, -2, 0, 2, 1], np.float32) / 4
+ACROSS = np.array([1, 2, 1], np.float32) / 4
+SHIFTS = np.arange(1 - ROWS, ROWS)
+WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+
+
+@dataclass(frozen=True)
+class Match:
+    """How well the road agrees with an earlier view of it, for each speed."""
+
+    heights_per_s: np.ndarray
+    scores: np.ndarray
+    seconds: float
+
+
+@dataclass(frozen=True)
+class _View:
+    t: float
+    texture: np.ndarray
+    from_direction: np.ndarray
+    attitude: np.ndarray
+
+
+class GroundFlow:
+    def __init__(self, window: Window, camera: Camera) -> None:
+        self._window = window
+        self._still_layer: np.ndarray | None = None
+        self._views: deque[_View] = deque()
+        self._weights = np.ones((ROWS, COLUMNS), np.float32)
+        self._pairs = np.zeros((ROWS, 3 * ROWS), np.float32)
+        self._diagonals = np.lib.stride_tricks.sliding_window_view(self._pairs.ravel(), 2 * ROWS - 1)[:: 3 * ROWS + 1]
+        self.aim(camera)
+
+    def aim(self, camera: Camera) -> None:
+        """Lays the view over the nearest visible stretch of road."""
+        window = self._window
+        bottom = min(camera.bonnet_row, (window.size_wh[1] - 1 - window.from_source[1, 2]) / window.from_source[1, 1])
+        drop = max(bottom - camera.vanishing_xy[1], 0.04 * camera.focal_px) / camera.focal_px
+        near = max(NEAREST, 1 / drop)
+        far = max(1.8 * near, min(DEPTH_RATIO * near, window.focal_px / LEAST_DROP_PX))
+        self.typical_distance = (near * far) ** 0.5
+        self._cell = (far - near) / ROWS
+        self._column = 2 * HALF_WIDTH / (COLUMNS - 1)
+        to_ground = np.array([[self._column, 0, -HALF_WIDTH], [0, self._cell, near], [0, 0, 1 / camera.height_m]])
+        self._to_source = camera.ground_to_image @ to_ground
+        self._to_window = window.from_source @ self._to_source
+        self._to_direction = np.linalg.inv(window.from_direction) @ self._to_window
+        self._from_direction = np.linalg.inv(self._to_direction)
+        self._top = int(np.clip(window.from_source[1] @ (*camera.vanishing_xy, 1), 0, window.size_wh[1] - 2))
+
+    def mask(self, scene: RoadScene) -> None:
+        """Vehicles and their shadows count for nothing, and what is not road for little."""
+        surface = scene.surface
+        road = cv2.dilate(surface.drivable, None)
+        road = cv2.addWeighted(road, 1 - OFF_ROAD_WEIGHT, road, 0, 255 * OFF_ROAD_WEIGHT)
+        origin_x, origin_y = surface.origin_xy
+        for left, top, right, bottom in scene.detections.boxes_xyxy[scene.detections.scores > 0.3].tolist():
+            margin = 0.1 * (right - left)
+            corners = [(left - margin, top), (right + margin, bottom + margin)]
+            cells = [
+                (round((x - origin_x) / surface.cell_px), round((y - origin_y) / surface.cell_px)) for x, y in corners
+            ]
+            cv2.rectangle(road, *cells, 0, cv2.FILLED)
+        to_cells = np.array([[1, 0, -origin_x], [0, 1, -origin_y], [0, 0, surface.cell_px]]) @ self._to_source
+        weights = cv2.warpPerspective(road, to_cells, (COLUMNS, ROWS), flags=WARP, borderMode=cv2.BORDER_REPLICATE)
+        self._weights = weights * np.float32(1 / 255)
+
+    def matches(self, t: float, grey: np.ndarray, attitude: np.ndarray, heights_per_s: float) -> list[Match]:
+        """`attitude` is the sum of all rotations so far; `heights_per_s` the speed expected."""
+        view = _View(t, self._texture(t, grey), self._from_direction, attitude)
+        while len(self._views) > 1 and t - self._views[1].t > LAGS_S[-1] - 0.01:
+            self._views.popleft()
+        ages = [t - earlier.t for earlier in self._views]
+        chosen = {min(range(len(ages)), key=lambda i: abs(ages[i] - lag)) for lag in LAGS_S} if ages else set()
+        energy = np.einsum("ij,ij->i", view.texture, view.texture)
+        found = [self._match(view, energy, self._views[i], heights_per_s) for i in sorted(chosen)]
+        self._views.append(view)
+        return found
+
+    def _texture(self, t: float, grey: np.ndarray) -> np.ndarray:
+        """What moves on the road, at even contrast."""
+        picture = grey.astype(np.float32)
+        if self._still_layer is None:
+            self._still_layer = picture
+            return np.zeros((ROWS, COLUMNS), np.float32)
+        moving = picture - self._still_layer
+        cv2.accumulateWeighted(picture, self._still_layer, min(0.5, (t - self._views[-1].t) / STILL_LAYER_S))
+        above = cv2.warpPerspective(moving, self._to_window, (COLUMNS, ROWS), flags=WARP, borderValue=np.nan)
+        edges = cv2.sepFilter2D(above, -1, ACROSS, ALONG)
+        cv2.patchNaNs(edges, 0)
+        self.above = above
+        contrast = cv2.blur(np.abs(edges), (7, 11))
+        return edges * self._weights / (contrast + np.float32(NOISE_GREY))
+
+    def _match(self, view: _View, energy: np.ndarray, earlier: _View, heights_per_s: float) -> Match:
+        seconds = view.t - earlier.t
+        yaw, pitch, roll = (view.attitude - earlier.attitude).tolist()
+        unturn = np.array([[1, roll, yaw], [-roll, 1, pitch], [-yaw, -pitch, 1]])
+        aligned = earlier.from_direction @ unturn @ self._to_direction
+        aligned[:, 2] += aligned[:, 0] * (yaw * (AHEAD_OF_AXLE - heights_per_s * seconds / 2) / self._column)
+        before = cv2.warpPerspective(earlier.texture, aligned, (COLUMNS, ROWS), flags=WARP)
+        # Every row against every row; a shift is then one diagonal.
+        np.matmul(view.texture, before.T, out=self._pairs[:, ROWS - 1 : 2 * ROWS - 1])
+        spread = np.correlate(np.einsum("ij,ij->i", before, before), energy, "full")
+        scores = self._diagonals.sum(0) / np.sqrt(spread / COLUMNS + 1)
+        return Match(SHIFTS * (self._cell / seconds), scores, seconds)
