@@ -1,0 +1,23 @@
+"""dashwatch report"""
+
+import argparse
+from pathlib import Path
+
+from dashwatch.commands.reading import add_drive, add_units, tell_gaps
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_drive(parser)
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE.html", help="default: the drive's name")
+    add_units(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from edge.logs.reader import open_drive
+    from edge.review.report import write_report
+
+    drive = open_drive(args.drive)
+    path = args.output or Path(f"{drive.name}.html")
+    write_report(drive, path, args.units)
+    print(path)
+    tell_gaps(drive)
