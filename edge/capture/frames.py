@@ -1,6 +1,6 @@
 """A picture in its place in a stream, and what gives such pictures."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -58,7 +58,7 @@ class PictureSource:
             yield Frame(index, index / self.info.fps, picture, self.info.size_wh)
 
 
-def looped(source: Source) -> Iterator[Frame]:
+def looped(source: Source, on_end: Callable[[], None] = lambda: None) -> Iterator[Frame]:
     """Without end, with indices and times that carry on."""
     index, start_s = 0, 0.0
     while True:
@@ -66,6 +66,7 @@ def looped(source: Source) -> Iterator[Frame]:
         for frame in source:
             yield Frame(index, start_s + frame.t, frame.picture, frame.source_wh)
             index += 1
+        on_end()
         if frame is None:
             return
         start_s += frame.t + 1 / source.info.fps

@@ -1,7 +1,7 @@
 """A video, or a dashcam's clips one after another, as a source of frames."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 
@@ -53,19 +53,21 @@ class VideoSource:
         self.duration_s: float | None = sum(clip.duration_s or 0 for clip in self._clips) or None
 
     def __iter__(self) -> Iterator[Frame]:
-        reformatter = VideoReformatter()
-        index, t = 0, Fraction(0)
-        for clip in self._clips:
-            width, height = self.picture_wh[::-1] if clip.quarter_turns % 2 else self.picture_wh
-            for step_s, stored in clip.frames(self._threads):
-                picture = reformatter.reformat(
-                    stored, width, height, "bgr24", interpolation="AREA", threads=1
-                ).to_ndarray()
+        return self.frames(lambda t: True)
+
+    def frames(self, wanted: Callable[[float], bool]) -> Iterator[Frame]:
+        """Only those at wanted times are converted."""
+        reformatter, t = VideoReformatter(), Fraction(0)
+        decoded = ((clip, *frame) for clip in self._clips for frame in clip.frames(self._threads))
+        for index, (clip, step_s, stored) in enumerate(decoded):
+            t += step_s if index else 0
+            if wanted(float(t)):
+                width, height = self.picture_wh[::-1] if clip.quarter_turns % 2 else self.picture_wh
+                scaled = reformatter.reformat(stored, width, height, "bgr24", interpolation="AREA", threads=1)
+                picture = scaled.to_ndarray()
                 if clip.quarter_turns:
                     picture = cv2.rotate(picture, ROTATIONS[clip.quarter_turns])
-                t += step_s if index else 0
                 yield Frame(index, float(t), picture, self.info.size_wh)
-                index += 1
 
     def _clips_in(self, folder: Path, fps: float | None) -> list[Clip]:
         clips, unread = [], []

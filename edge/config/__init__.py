@@ -1,11 +1,13 @@
 """The typed configuration. Every key has a default, so no file is needed."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
+from edge.config.alerts import AlertSettings
 from edge.config.checking import checked
 from edge.config.driver import DriverSettings, SoundSettings
 from edge.config.page import PageConfig
@@ -17,7 +19,7 @@ from edge.errors import UserError
 
 __all__ = [
     "BudgetConfig", "CameraConfig", "Config", "ParkingConfig", "RoadConfig",
-    "load_config", "overridden", "salvage_config", "to_toml",
+    "config_path", "load_config", "overridden", "salvage_config", "to_toml",
 ]  # fmt: skip
 
 FORMAT = 1
@@ -27,6 +29,7 @@ class Config(Section, frozen=True):
     format: Annotated[int, Meta(ge=1, le=FORMAT)] = FORMAT
     road: RoadConfig = RoadConfig()
     cabin: CameraConfig = CameraConfig()
+    alerts: AlertSettings = AlertSettings()
     driver: DriverSettings = DriverSettings()
     sound: SoundSettings = SoundSettings()
     storage: StorageConfig = StorageConfig()
@@ -35,7 +38,14 @@ class Config(Section, frozen=True):
     page: PageConfig = PageConfig()
 
 
+def config_path(given: Path | None) -> Path | None:
+    """An installed unit names its file in DASHWATCH_CONFIG, whether or not the owner has written one."""
+    installed = os.environ.get("DASHWATCH_CONFIG", "")
+    return given or (Path(installed) if os.path.exists(installed) else None)
+
+
 def load_config(path: Path | None = None) -> Config:
+    path = config_path(path)
     if path is None:
         return Config()
     config, problems = salvage_config(path)

@@ -11,6 +11,13 @@ def drives_folder(config: Config) -> Path:
 
 
 def calibration_folder() -> Path:
-    state = os.environ.get("DASHWATCH_STATE")
-    own = Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")) / "dashwatch"
-    return (Path(state) if state else own) / "calibration"
+    return _state_folder() / "calibration"
+
+
+def camera_roles_folder() -> Path:
+    return _state_folder() / "cameras"
+
+
+def _state_folder() -> Path:
+    state_home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return Path(os.environ.get("DASHWATCH_STATE") or Path(state_home, "dashwatch"))

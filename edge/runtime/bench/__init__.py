@@ -1,0 +1,1 @@
+"""What a frame costs on this machine, and whether its warnings come in time."""

@@ -1,0 +1,26 @@
+"""A rendered drive in heavy traffic, for a benchmark that needs no data."""
+
+from itertools import islice
+from pathlib import Path
+
+from edge.capture.camera import WIDTH_PX
+from edge.capture.video import VideoSource
+from edge.config import Config, overridden
+from edge.logs.h264 import PLAYS_ANYWHERE, Encoder, H264File
+from edge.results import CameraName
+from edge.sim.drives import heavy_traffic_drive
+from edge.sim.renderer import Renderer
+
+SECONDS = 5
+SIZE_WH = WIDTH_PX["road"], WIDTH_PX["road"] * 9 // 16
+
+
+def rendered_footage(config: Config, folder: Path) -> tuple[Config, dict[CameraName, VideoSource]]:
+    """Written to a video first, since rendering costs more than the pipeline. The cabin gets the same pictures."""
+    drive, path = heavy_traffic_drive(SIZE_WH), folder / "rendered.mp4"
+    encoder = Encoder("libx264", {"preset": "ultrafast", "crf": "20"})
+    with H264File(path, SIZE_WH, drive.fps, encoder, PLAYS_ANYWHERE) as video:
+        for index, picture in enumerate(islice(Renderer(drive).pictures(), round(SECONDS * drive.fps))):
+            video.add(picture, round(1000 * index / drive.fps))
+    config = overridden(config, "road", fov_deg=drive.camera.fov_deg, height_m=drive.camera.height_m)
+    return config, {camera: VideoSource(path, width, threads=False) for camera, width in WIDTH_PX.items()}
