@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from edge.alerts import URGENCY
+from edge.alerts.door import URGENCY
 from edge.config.driver import SoundSettings
 from edge.results import Alert, AlertKind, Notice
 from edge.runtime.announce import tones
