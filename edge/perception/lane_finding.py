@@ -3,6 +3,7 @@
 import math
 
 from edge.perception.lane_fitting import MIN_DROP, Expectation, Family, Line, Shape, fit_family, seed_shapes
+from edge.perception.lane_paint import on_paint
 from edge.perception.lane_points import find_line_points, line_directions
 from edge.perception.road_scene import LaneSighting, RoadScene
 from edge.results import Point
@@ -33,7 +34,7 @@ def find_lane(
 
     expected = Expectation(*in_cells(expected_xy), surface.lines.shape[1] / 10, horizon_std_px / cell)
     if previous is None:
-        shapes, rounds = seed_shapes(points, line_directions(surface, points), expected), 5
+        shapes, rounds = seed_shapes(points, line_directions(surface, points), expected), 7
     else:
         shapes, rounds = [Shape(*in_cells(previous.vanishing_xy), previous.bend / cell**2)], 2
     families = [family for shape in shapes if (family := fit_family(points, shape, expected, rounds))]
@@ -41,10 +42,12 @@ def find_lane(
         return None
     family = max(families, key=lambda family: _merit(family, expected))
     left, right = _ego_lines(family.lines)
+    shape = family.shape
+    if (shown := surface.picture) is not None:
+        shape, left, right = on_paint(shape, left, right, shown, len(shown) / len(surface.lines))
     ego = [line for line in (left, right) if line]
     if not ego:
         return None
-    shape = family.shape
     return LaneSighting(
         vanishing_xy=(left_px + shape.x * cell, top_px + shape.y * cell),
         bend=shape.bend * cell**2,

@@ -15,7 +15,9 @@ LEAN_BIN = 0.1
 MIN_LEAN_GAP = 0.45
 MIN_SUPPORT = 2.5
 POINT_STD = 0.5
-BEND_STD = 25.0
+# Most roads are nearly straight and a few bend hard, so the prior widens with the bend that is found.
+BEND_STD, SEARCHING_BEND_STD = 2.0, 25.0
+SETTLING_ROUNDS = 3
 SEED_POINTS = 36
 DIRECTION_TOLERANCE_RAD = 0.07
 _LEAN_BINS = round(2 * MAX_LEAN / LEAN_BIN)
@@ -85,8 +87,9 @@ def seed_shapes(points: LinePoints, angles: np.ndarray, expected: Expectation) -
 
 def fit_family(points: LinePoints, shape: Shape, expected: Expectation, rounds: int) -> Family | None:
     """Gauss-Newton from `shape`. Each round sorts the points into lines anew, so a fit can creep round a bend."""
-    prior_weights = np.array([expected.std_x, expected.std_y, BEND_STD]) ** -2 * POINT_STD**2
-    for _ in range(rounds):
+    for rounds_left in reversed(range(rounds)):
+        bend_std = BEND_STD + abs(shape.bend) if rounds_left < SETTLING_ROUNDS else SEARCHING_BEND_STD
+        prior_weights = (POINT_STD / np.array([expected.std_x, expected.std_y, bend_std])) ** 2
         drop = np.maximum(points.y - shape.y, 0.5)
         sideways = points.x - shape.x - shape.bend / drop
         weight = points.weight * (drop > MIN_DROP)

@@ -40,11 +40,12 @@ class RoadPerception:
         size_wh = picture.shape[1], picture.shape[0]
         view = View.of(size_wh, self._model.size_wh, camera)
         seen_xyxy = view.seen_xyxy(size_wh)
-        self._model.run(view.cut(picture))
+        shown = view.cut(picture)
+        self._model.run(shown)
         if self._detector is None:
             detections = decode_objects(self._model, view, seen_xyxy, self._min_score)
         else:
             detections, seen_xyxy = self._detector(picture), (0, 0, *size_wh)
             detections = detections[detections.scores >= self._min_score]
         tags = decode_tags(self._model) if self._tagger is None else self._tagger(picture)
-        return RoadScene(size_wh, detections, decode_surface(self._model, view), tags, seen_xyxy)
+        return RoadScene(size_wh, detections, decode_surface(self._model, view, shown), tags, seen_xyxy)

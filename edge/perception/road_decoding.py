@@ -58,10 +58,10 @@ def decode_objects(outputs: Outputs, view: View, seen_xyxy: tuple[int, ...], min
     return Detections(boxes, scores[kept], labels)[(boxes[:, 2:] - boxes[:, :2]).min(1) >= 1]
 
 
-def decode_surface(outputs: Outputs, view: View) -> SurfaceMaps:
+def decode_surface(outputs: Outputs, view: View, shown: np.ndarray) -> SurfaceMaps:
     cell_px = STRIDE / 2 / view.scale
     origin_xy = view.corner_xy[0] + cell_px / 2, view.corner_xy[1] + cell_px / 2
-    return SurfaceMaps(_probabilities(outputs, "lines"), _probabilities(outputs, "drivable"), origin_xy, cell_px)
+    return SurfaceMaps(_probabilities(outputs, "lines"), _probabilities(outputs, "drivable"), origin_xy, cell_px, shown)
 
 
 def decode_tags(outputs: Outputs) -> tuple[str, ...]:

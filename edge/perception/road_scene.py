@@ -30,6 +30,8 @@ class SurfaceMaps:
     drivable: np.ndarray
     origin_xy: Point
     cell_px: float
+    picture: np.ndarray | None = None
+    """What the network was shown, which covers the same area as the maps."""
 
 
 @dataclass(frozen=True)

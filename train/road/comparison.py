@@ -8,7 +8,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from edge.runtime.models import Models
 
 from edge.config import Config
 from edge.errors import UserError
@@ -16,6 +15,7 @@ from edge.model_store.store import load_for_task
 from edge.perception.road import CONFIDENT_SCORE, RoadPerception
 from edge.results import Lanes, Objects
 from edge.review.overlay import draw_overlay
+from edge.runtime.models import Models
 from train.baselines.lane_finder import camera_from_edges, find_lines
 from train.road.datasets import read_dataset
 from train.road.evaluation import SCORING_MIN_SCORE, Answer, Marks, Method, figures_by_condition, mark, network_method

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+
 from convert.conversion import Metric, Options, convert
 from convert.sources.pytorch import from_module
-
 from edge.labels import SCENE_TAGS
 from edge.perception.manifest import InputSpec
 from edge.perception.road import RoadPerception

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from edge.runtime.models import Models
 
 from edge.capture.video import VideoSource
 from edge.config import Config, overridden
 from edge.labels import ROAD_USERS
 from edge.results import Objects
+from edge.runtime.models import Models
 from edge.runtime.replay import replay_events
 from train.road.evaluation import SCORED_GROUPS
 from train.road.formats import our_label
