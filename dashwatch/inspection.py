@@ -12,6 +12,7 @@ import cv2
 import msgspec
 import numpy as np
 
+from edge.capture.still import read_picture
 from edge.config import Config, overridden
 from edge.errors import UserError
 from edge.model_store import ModelStore
@@ -87,18 +88,10 @@ def _read_ahead(paths: Sequence[Path]) -> Iterator[tuple[Path, Future[np.ndarray
     with ThreadPoolExecutor(1) as reader:
         ahead: deque[tuple[Path, Future[np.ndarray]]] = deque()
         for path in paths:
-            ahead.append((path, reader.submit(_read, path)))
+            ahead.append((path, reader.submit(read_picture, path)))
             if len(ahead) > PICTURES_READ_AHEAD:
                 yield ahead.popleft()
         yield from ahead
-
-
-def _read(path: Path) -> np.ndarray:
-    content = np.frombuffer(path.read_bytes(), np.uint8)
-    picture = cv2.imdecode(content, cv2.IMREAD_COLOR) if len(content) else None
-    if picture is None:
-        raise UserError(f"{path} is not a picture that can be read (JPEG, PNG, WebP, BMP or TIFF)")
-    return picture
 
 
 def _json_fields(results: Sequence[Result]) -> dict[str, Any]:

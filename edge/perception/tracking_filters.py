@@ -13,6 +13,11 @@ JERK_STD_MPS3 = 2.0
 FIRST_CLOSING_STD_MPS = 15.0
 FIRST_ACCELERATION_STD_MPS2 = 0.7
 SCALE_MEMORY_S = 0.7
+MAX_SURPRISE_STDS = 2.5
+MAX_MPS2 = 10.0
+MIN_DISTANCE_M = 0.3
+# When growth and the distance cues are this far apart, the track has slipped onto something else.
+LOST_LOG_RATIO = 0.45
 
 
 class BoxFilter:
@@ -51,6 +56,9 @@ class RangeFilter:
     """
 
     def __init__(self, distance_m: float) -> None:
+        self._start(distance_m)
+
+    def _start(self, distance_m: float) -> None:
         self.distance_m, self.closing_mps, self.closing_mps2 = distance_m, 0.0, 0.0
         self._by_growth_m = distance_m
         self._scale_samples = 1
@@ -69,7 +77,7 @@ class RangeFilter:
 
     def predict(self, elapsed: float) -> None:
         half = elapsed * elapsed / 2
-        self.distance_m = max(self.distance_m - self.closing_mps * elapsed - self.closing_mps2 * half, 0.3)
+        self.distance_m = max(self.distance_m - self.closing_mps * elapsed - self.closing_mps2 * half, MIN_DISTANCE_M)
         self.closing_mps += self.closing_mps2 * elapsed
         dd, dv, da, vv, va, aa = self._covariance
         new_da, moved_dv = da - elapsed * va - half * aa, dv - elapsed * vv - half * va
@@ -83,19 +91,20 @@ class RangeFilter:
         )
 
     def correct(self, log_growth: float, growth_std: float, cue_m: float, elapsed: float) -> None:
-        self._by_growth_m *= math.exp(-log_growth)
+        if abs(math.log(cue_m / self.distance_m)) > LOST_LOG_RATIO:
+            self._start(cue_m)
+            return
         dd, dv, da, vv, va, aa = self._covariance
-        surprise = self._by_growth_m - self.distance_m
         variance = dd + (growth_std * self.distance_m) ** 2
-        if surprise * surprise > 16 * variance:
-            # Nothing moves like that: the box took in a neighbour, or lost one.
-            self._by_growth_m, surprise = self.distance_m, 0.0
+        # Nothing moves faster than this allows: the rest is a box that took in a neighbour, or lost one.
+        limit = MAX_SURPRISE_STDS * math.sqrt(variance)
+        surprise = min(max(self._by_growth_m * math.exp(-log_growth) - self.distance_m, -limit), limit)
         kd, kv, ka = dd / variance, dv / variance, da / variance
         self._covariance = (dd - kd * dd, dv - kd * dv, da - kd * da, vv - kv * dv, va - kv * da, aa - ka * da)
-        distance = max(self.distance_m + kd * surprise, 0.3)
+        self.closing_mps += kv * surprise
+        self.closing_mps2 = min(max(self.closing_mps2 + ka * surprise, -MAX_MPS2), MAX_MPS2)
+        distance = max(self.distance_m + kd * surprise, MIN_DISTANCE_M)
         self._scale_samples += 1
         scale = (cue_m / distance) ** max(1 / self._scale_samples, min(elapsed / SCALE_MEMORY_S, 1.0))
+        self._by_growth_m = max(self.distance_m + surprise, MIN_DISTANCE_M) * scale
         self.distance_m = distance * scale
-        self.closing_mps = (self.closing_mps + kv * surprise) * scale
-        self.closing_mps2 = (self.closing_mps2 + ka * surprise) * scale
-        self._by_growth_m *= scale

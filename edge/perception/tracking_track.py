@@ -63,7 +63,7 @@ class Track:
         self.filter.correct(box)
         self._vote(label_id, score)
         if self.range:
-            growth, std = self._measure_growth(t, box, viewpoint, picture, self.range.expected_growth)
+            growth, std = self._pixel_growth(t, box, picture) or _box_growth(self._seen_box, box, viewpoint)
             self.range.correct(growth, std, distance_of(self.label, box, viewpoint), elapsed)
             self._place(*path.place(self.label, box, self.range.distance_m, viewpoint), elapsed)
         self._seen_box = box
@@ -97,23 +97,14 @@ class Track:
         votes[label_id] = min(votes.get(label_id, 0.0) + score, 1 / (1 - LABEL_MEMORY))
         self.label = OBJECT_LABELS[max(votes, key=votes.__getitem__)]
 
-    def _measure_growth(
-        self, t: float, box: Box, viewpoint: Viewpoint, picture: np.ndarray | None, expected: float
-    ) -> tuple[float, float]:
-        if picture is None:
+    def _pixel_growth(self, t: float, box: Box, picture: np.ndarray | None) -> tuple[float, float] | None:
+        if picture is None or self.range is None:
             self._growth = None
         elif self._growth is None:
             self._growth = GrowthMeter(t, picture, box)
-        elif (growth := self._growth.update(t, picture, box, expected)) is not None:
+        elif (growth := self._growth.update(t, picture, box, self.range.expected_growth)) is not None:
             return growth, PIXEL_GROWTH_STD + 0.06 / (box[2] - box[0])
-        old = self._seen_box
-        wide, top, bottom = map(min, viewpoint.whole_sides(box), viewpoint.whole_sides(old))
-        taller, wider = math.log((box[3] - box[1]) / (old[3] - old[1])), math.log((box[2] - box[0]) / (old[2] - old[0]))
-        std = BOX_GROWTH_STD + 0.5 / (box[3] - box[1])
-        # Width also changes as a thing turns, strides or comes out from behind another.
-        if top and bottom:
-            return taller, std
-        return (wider, std) if wide else (expected, 1.0)
+        return None
 
     def _place(self, lateral_m: float, gap_m: float, elapsed: float) -> None:
         if self._lateral_m is None:
@@ -123,3 +114,12 @@ class Track:
         self._lateral_mps += gain * surprise * (1 - math.exp(-elapsed / LATERAL_SPEED_S)) / elapsed
         self.gap_m = gap_m + abs(self._lateral_m) - abs(lateral_m)
         self.in_path = self.gap_m < (PATH_HYSTERESIS_M if self.in_path else 0.0)
+
+
+def _box_growth(old: Box, box: Box, viewpoint: Viewpoint) -> tuple[float, float]:
+    """Its logarithm and standard deviation. Width also changes as a thing turns, strides or comes out of hiding."""
+    wide, top, bottom = viewpoint.whole_sides(box)
+    std = BOX_GROWTH_STD + 0.7 / (box[3] - box[1])
+    if top and bottom:
+        return math.log((box[3] - box[1]) / (old[3] - old[1])), std
+    return math.log((box[2] - box[0]) / (old[2] - old[0])) * wide, std if wide else 5 * std

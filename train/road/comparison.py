@@ -4,13 +4,14 @@ import tempfile
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from edge.config import Config
 from edge.errors import UserError
+from edge.model_store import ModelStore
 from edge.model_store.store import load_for_task
 from edge.perception.road import CONFIDENT_SCORE, RoadPerception
 from edge.results import Lanes, Objects
@@ -37,22 +38,23 @@ def compare(
     worst_folder: Path,
 ) -> dict[str, dict[str, dict[str, float]]]:
     """Figures by method, then by condition."""
-    models = Models.load(Config(), ["road"])
+    store = ModelStore()
     if model_path:
-        models = replace(models, road=load_for_task(model_path, "road"), detector=None, tagger=None)
+        perception = partial(RoadPerception, load_for_task(model_path, "road"))
+    else:
+        perception = partial(RoadPerception, store.load("road"), store.detector(), store.tagger())
     if vehicle_crops:
         from train.baselines.hog_detector import HogDetector, train_svm
 
         svm = train_svm(vehicle_crops)
     if tracks := read_tracks(folder):
+        models = replace(Models.load(tracks.config, ["road"]), road=perception())
         figures = {"network": {"all": score_tracks(tracks, pipeline_tracks(tracks, models))}}
         if vehicle_crops:
             found = map(HogDetector(svm, frames=5).detect, (frame.picture for frame in tracks.video))
             figures["HOG and SVM"] = {"all": score_tracks(tracks, found, with_ids=False)}
     else:
-        methods = {
-            "network": network_method(RoadPerception(models.road, models.detector, models.tagger, SCORING_MIN_SCORE))
-        }
+        methods = {"network": network_method(perception(min_score=SCORING_MIN_SCORE))}
         if lane_baseline:
             methods["classical lanes"] = lambda picture: Answer(lanes=find_lines(picture, camera_from_edges(picture)))
         if vehicle_crops:

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge.errors import UserError
+from edge.capture.still import read_picture
 
 MASK_DRIVABLE, MASK_LINE = 1, 2
 LINE_WIDTH_SHARE = 1 / 160
@@ -36,20 +36,13 @@ class RoadSample:
         return self.mask is not None or self.drivable_polygons is not None
 
     def read_picture(self) -> np.ndarray:
-        return _read(self.picture, cv2.IMREAD_COLOR)
+        return read_picture(self.picture)
 
     def read_mask(self, size_wh: tuple[int, int]) -> np.ndarray:
         if self.mask is not None:
-            return cv2.resize(_read(self.mask, cv2.IMREAD_GRAYSCALE), size_wh, interpolation=cv2.INTER_NEAREST)
+            return cv2.resize(read_picture(self.mask, cv2.IMREAD_GRAYSCALE), size_wh, interpolation=cv2.INTER_NEAREST)
         mask = np.zeros(size_wh[::-1], np.uint8)
         for polygon in self.drivable_polygons or []:
             cv2.fillPoly(mask, [polygon.round().astype(np.int32)], MASK_DRIVABLE)
         lines = [line.round().astype(np.int32) for line in self.lane_lines or []]
         return cv2.polylines(mask, lines, False, MASK_LINE, max(1, round(size_wh[0] * LINE_WIDTH_SHARE)))
-
-
-def _read(path: Path, flags: int) -> np.ndarray:
-    picture = cv2.imread(str(path), flags)
-    if picture is None:
-        raise UserError(f"{path} is missing or is not a picture")
-    return picture

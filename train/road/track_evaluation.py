@@ -59,21 +59,23 @@ def pipeline_tracks(labelled: LabelledVideo, models: Models) -> Iterator[Objects
 
 
 def score_tracks(labelled: LabelledVideo, frames: Iterable[Objects], with_ids: bool = True) -> dict[str, float]:
-    counter, marks, vehicles = SwitchCounter(), [], SCORED_GROUPS["vehicle"]
+    """Every labelled vehicle and person counts, however little of it can be seen."""
+    counters, marks = {group: SwitchCounter() for group in SCORED_GROUPS}, []
     started = time.process_time()
     for index, found in enumerate(frames):
-        truth = labelled.by_frame.get(index, [])
-        users = [thing for thing in found.objects if thing.label in ROAD_USERS]
-        boxes, true_boxes = (
-            np.reshape([thing.box for thing in users], (-1, 4)),
-            np.reshape([t["box"] for t in truth], (-1, 4)),
-        )
-        counter.update([true["track_id"] for true in truth], true_boxes, [thing.id for thing in users], boxes)
-        chosen = np.isin([thing.label for thing in users], vehicles)
-        scores = np.array([thing.score for thing in users])[chosen]
-        wanted = true_boxes[np.isin([true["label"] for true in truth], vehicles)]
-        marks.append(mark_boxes(boxes[chosen], scores, wanted, labelled.video.info.size_wh[1]))
+        for group, labels in SCORED_GROUPS.items():
+            truth = [true for true in labelled.by_frame.get(index, []) if true["label"] in labels]
+            things = [thing for thing in found.objects if thing.label in labels]
+            boxes = np.reshape([thing.box for thing in things], (-1, 4))
+            true_boxes = np.reshape([true["box"] for true in truth], (-1, 4))
+            counters[group].update(
+                [true["track_id"] for true in truth], true_boxes, [thing.id for thing in things], boxes
+            )
+            if group == "vehicle":
+                scores = np.array([thing.score for thing in things])
+                marks.append(mark_boxes(boxes, scores, true_boxes, labelled.video.info.size_wh[1]))
     figures = {"pictures": len(marks), "vehicle_ap50": average_precision(marks) or 0.0}
     if with_ids:
-        figures |= {"identity_switches": counter.switches, "tracked_share": counter.matched / max(counter.wanted, 1)}
+        switches, matched, wanted = np.sum([(c.switches, c.matched, c.wanted) for c in counters.values()], 0).tolist()
+        figures |= {"identity_switches": switches, "tracked_share": matched / max(wanted, 1)}
     return figures | {"cpu_ms": 1000 * (time.process_time() - started) / len(marks)}

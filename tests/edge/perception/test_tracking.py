@@ -79,6 +79,13 @@ def test_pixels_show_braking_through_noisy_boxes():
     assert results[-1][0].closing_mps2 == pytest.approx(3, abs=1)
 
 
+@pytest.mark.parametrize("jump", [0.6, 0.8, 1.3, 2.0])
+def test_a_box_that_jumps_in_size_does_not_send_the_range_astray(jump):
+    results = track([[car(0, 20)]] * 20 + [[car(0, 20 / jump)]] * 60)
+    assert all((thing.ttc_s or np.inf) > 1.5 for objects in results for thing in objects)
+    assert (results[-1][0].distance_m, results[-1][0].closing_mps) == pytest.approx((20 / jump, 0), abs=1.5)
+
+
 def test_distance_holds_when_the_bonnet_hides_the_wheels():
     camera = replace(CAMERA, bonnet_share=0.25)
     x0, y0, x1, y1 = box_at(0, 4.5)
