@@ -16,6 +16,7 @@ MODELS = "/opt/dashwatch/models"
 CONFIG = "/etc/dashwatch/dashwatch.toml"
 STATE = "/var/lib/dashwatch"
 COMMAND = "/usr/local/bin/dashwatch"
+TESTS_COMMAND = f"{COMMAND}-device-tests"
 UNIT = "/usr/local/lib/systemd/system/dashwatch.service"
 JETSON_DROP_IN = f"{UNIT}.d/jetson.conf"
 USERS = "/usr/local/lib/sysusers.d/dashwatch.conf"
@@ -67,7 +68,7 @@ def uninstall(system: System) -> None:
     _require_changeable(system)
     if system.has(UNIT):
         system.run("systemctl", "disable", *(["--now"] if system.is_running else []), "dashwatch.service")
-    for path in (UNIT, JETSON_DROP_IN, USERS, COMMAND, CURRENT):
+    for path in (UNIT, JETSON_DROP_IN, USERS, COMMAND, TESTS_COMMAND, CURRENT):
         system.remove(path)
     if system.has(RELEASES):
         shutil.rmtree(system.path(RELEASES))
@@ -88,6 +89,7 @@ def _write_service(system: System) -> None:
     system.write(USERS, template("sysusers.conf"))
     system.run("systemd-sysusers", USERS)
     system.write(COMMAND, template("dashwatch.sh"), 0o755)
+    system.link(TESTS_COMMAND, "dashwatch")
     system.write(UNIT, template("dashwatch.service"))
     if system.board == "jetson":
         system.write(JETSON_DROP_IN, template("jetson.conf"))

@@ -1,5 +1,6 @@
 """A release: a virtual environment holding a copy of the running dashwatch, its dependencies and its device tests."""
 
+import configparser
 import importlib.metadata
 import shutil
 import sys
@@ -12,6 +13,7 @@ from edge.errors import UserError
 
 PACKAGES = ("dashwatch", "edge", "convert", "train", "deploy")
 SOURCE = Path(__file__).resolve().parent.parent
+IN_CHECKOUT = (SOURCE / "setup.cfg").exists() and (SOURCE / "tests" / "device").exists()
 DEVICE_TESTS = "share/dashwatch/tests/device"
 NO_CACHES = shutil.ignore_patterns("__pycache__")
 # The C library of JetPack 6, the oldest supported system.
@@ -41,6 +43,11 @@ def make_release(system: System, release: str) -> None:
 
 
 def base_requirements() -> list[str]:
+    if IN_CHECKOUT:
+        # An editable installation's metadata does not follow the checkout.
+        setup = configparser.ConfigParser()
+        setup.read(SOURCE / "setup.cfg", encoding="utf-8")
+        return setup["options"]["install_requires"].strip().splitlines()
     return [line for line in importlib.metadata.requires("dashwatch") or [] if "extra ==" not in line]
 
 
@@ -56,9 +63,7 @@ def copy_dashwatch(library: Path, prefix: Path) -> None:
 
 
 def _device_tests() -> Path:
-    if (SOURCE / "setup.cfg").exists():
-        return SOURCE / "tests" / "device"
-    return SOURCE.parents[2] / DEVICE_TESTS
+    return SOURCE / "tests" / "device" if IN_CHECKOUT else SOURCE.parents[2] / DEVICE_TESTS
 
 
 def _pins(system: System) -> list[str]:

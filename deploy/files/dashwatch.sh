@@ -3,4 +3,8 @@
 export DASHWATCH_CONFIG=/etc/dashwatch/dashwatch.toml
 export DASHWATCH_MODELS=/opt/dashwatch/models
 export DASHWATCH_STATE=/var/lib/dashwatch
-exec /opt/dashwatch/current/bin/python -I -m dashwatch "$@"
+release=/opt/dashwatch/current
+if [ "${0##*/}" = dashwatch-device-tests ]; then
+    exec $release/bin/python -I -m pytest -p no:cacheprovider $release/share/dashwatch/tests/device "$@"
+fi
+exec $release/bin/python -I -m dashwatch "$@"

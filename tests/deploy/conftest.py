@@ -31,7 +31,7 @@ def make_base(tmp_path, needs):
         image.write_bytes(bytes(17 * MIB))
         tables = {
             "pi": "label: dos\n2048,14336,c\n16384,16384,L\n",
-            "jetson": "label: gpt\ndisk1 : start=16384, size=16384, name=APP\ndisk2 : start=2048, size=14336, name=esp\n",
+            "jetson": "label: gpt\nstart=16384, size=16384, name=APP\nstart=2048, size=14336, name=esp\n",
         }
         quietly = {"check": True, "capture_output": True}
         subprocess.run(["sfdisk", "--no-tell-kernel", image], input=tables[kind].encode(), **quietly)
