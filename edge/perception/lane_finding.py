@@ -36,7 +36,7 @@ def find_lane(
     if previous is None:
         shapes, rounds = seed_shapes(points, line_directions(surface, points), expected), 7
     else:
-        shapes, rounds = [Shape(*in_cells(previous.vanishing_xy), previous.bend / cell**2)], 2
+        shapes, rounds = [Shape(*in_cells(previous.vanishing_xy), previous.bend / cell**2)], 1
     families = [family for shape in shapes if (family := fit_family(points, shape, expected, rounds))]
     if not families:
         return None

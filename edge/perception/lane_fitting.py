@@ -5,6 +5,7 @@ Crosswalks, arrows and stray kerbs do not point at the vanishing point, so they 
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from edge.perception.lane_points import LinePoints
@@ -19,6 +20,7 @@ POINT_STD = 0.5
 BEND_STD, SEARCHING_BEND_STD = 2.0, 25.0
 SETTLING_ROUNDS = 3
 SEED_POINTS = 36
+RIVAL_SHARE = 0.7
 DIRECTION_TOLERANCE_RAD = 0.07
 _LEAN_BINS = round(2 * MAX_LEAN / LEAN_BIN)
 _SMOOTHING = np.array([0.4, 0.8, 1.0, 0.8, 0.4])
@@ -77,12 +79,10 @@ def seed_shapes(points: LinePoints, angles: np.ndarray, expected: Expectation) -
     misses = (np.arctan2(points.x.astype(np.float32) - x[:, None], drop) - angles) / DIRECTION_TOLERANCE_RAD
     votes = np.where(drop > MIN_DROP, 1 / (1 + misses * misses), -1.0 * (drop < -MIN_DROP)) @ points.weight
     votes -= ((x - expected.x) / expected.std_x) ** 2 + ((y - expected.y) / expected.std_y) ** 2
-    shapes = []
-    for _ in range(2):
-        best = votes.argmax()
-        shapes.append(Shape(float(x[best]), float(y[best])))
-        votes[np.hypot(x - x[best], y - y[best]) < 5] = -np.inf
-    return shapes
+    best = votes.argmax()
+    rival = np.where(np.hypot(x - x[best], y - y[best]) < 5, -np.inf, votes).argmax()
+    seeds = (best, rival) if votes[rival] > RIVAL_SHARE * votes[best] else (best,)
+    return [Shape(float(x[seed]), float(y[seed])) for seed in seeds]
 
 
 def fit_family(points: LinePoints, shape: Shape, expected: Expectation, rounds: int) -> Family | None:
@@ -106,7 +106,9 @@ def fit_family(points: LinePoints, shape: Shape, expected: Expectation, rounds: 
         jacobian[:, 0], jacobian[:, 1], jacobian[:, 2] = 1, shape.bend / (drop * drop) - lean, 1 / drop
         jacobian[np.arange(len(drop)), 3 + owner] = drop
         weighted = jacobian.T * (support / slant)
-        covariance = np.linalg.inv(weighted @ jacobian + np.diag(np.concatenate((prior_weights, 1e-3 + 0 * leans))))
+        normal = weighted @ jacobian
+        normal.flat[:: len(normal) + 1] += (*prior_weights.tolist(), *[1e-3] * len(leans))
+        _, covariance = cv2.invert(normal, flags=cv2.DECOMP_CHOLESKY)
         pull = weighted @ residual
         pull[:3] += prior_weights * (expected.x - shape.x, expected.y - shape.y, -shape.bend)
         step = covariance @ pull
@@ -123,8 +125,8 @@ def fit_family(points: LinePoints, shape: Shape, expected: Expectation, rounds: 
 
 def _peak_leans(leans: np.ndarray, weight: np.ndarray) -> np.ndarray:
     bins = np.minimum(np.maximum((leans + MAX_LEAN) / LEAN_BIN, 0), _LEAN_BINS - 1).astype(int)
-    mass = np.convolve(np.bincount(bins, weight, _LEAN_BINS), _SMOOTHING, "same")
-    moment = np.convolve(np.bincount(bins, weight * leans, _LEAN_BINS), _SMOOTHING, "same")
+    mass = np.correlate(np.bincount(bins, weight, _LEAN_BINS), _SMOOTHING, "same")
+    moment = np.correlate(np.bincount(bins, weight * leans, _LEAN_BINS), _SMOOTHING, "same")
     inner = mass[3:-3]
     peaks = np.flatnonzero((inner > 0.6 * MIN_SUPPORT) & (inner >= mass[2:-4]) & (inner > mass[4:-2])) + 3
     found: list[float] = []

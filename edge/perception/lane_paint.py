@@ -21,6 +21,7 @@ STIFFNESS = 0.1
 _MARGIN = WIDEST_PAINT_STEPS // 2
 _OFFSETS = np.arange(-round(REACH / STEP) - _MARGIN, round(REACH / STEP) + _MARGIN + 1, dtype=np.float32) * STEP
 _ALONG = np.linspace(0, 1, ROWS, dtype=np.float32)[:, None]
+_SMOOTHING = np.array([0.25, 0.5, 0.25], np.float32)
 _KERNEL = np.ones((1, WIDEST_PAINT_STEPS), np.uint8)
 # Squared, a bright dash outweighs a faint seam that runs the whole way.
 _ENERGY = np.square(np.minimum(np.arange(256), MAX_CONTRAST), dtype=np.float32)
@@ -67,7 +68,7 @@ def _follow_paint(line: Line, shape: Shape, picture: np.ndarray, pixels_a_cell: 
 
 def _nearest_stripe(energy: np.ndarray) -> int | None:
     """Of a double line's two stripes, the lane ends at the nearer."""
-    profile = np.convolve(np.sqrt(energy.sum(0) / ROWS), (0.25, 0.5, 0.25), "same").tolist()
+    profile = np.correlate(np.sqrt(energy.sum(0) / ROWS), _SMOOTHING, "same").tolist()
     inner = profile[_MARGIN:-_MARGIN]
     floor = sorted(inner)[len(inner) // 3]
     least = floor + max(MIN_CONTRAST, SECOND_STRIPE_SHARE * (max(inner) - floor))

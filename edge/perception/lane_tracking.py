@@ -8,8 +8,8 @@ from edge.perception.lane_finding import MAX_EGO_LEAN, find_lane, line_pixels
 from edge.perception.road_scene import LaneSighting, RoadScene
 from edge.results import GroundLine, Lanes, Speed
 
-SEARCH_EVERY_S = 0.5
-LOST_SEARCH_EVERY_S = 0.14
+SEARCH_EVERY_S = 0.7
+LOST_SEARCH_EVERY_S = 0.18
 HORIZON_STD_RAD = 0.03
 SAME_LINE_M = 0.5
 POSITION_S = 0.1

@@ -22,8 +22,7 @@ SURE_IOU, UNSURE_IOU = 0.2, 0.4
 # Boxes are compared grown by this share of their size, so that small, fast ones still overlap.
 MATCH_MARGIN = 0.2
 HORIZON_STD_RAD = 0.008
-# The nearest of the tracks within this gap of our path have their growth measured on the pixels.
-WATCHED_TRACKS, WATCHED_GAP_M = 2, 0.8
+WATCHED_GAP_M = 0.8
 _GROUP_OF_LABEL = np.array(GROUP_OF_LABEL)
 _GROWN = np.eye(4) + MATCH_MARGIN * np.array([[1, 0, -1, 0], [0, 1, 0, -1], [-1, 0, 1, 0], [0, -1, 0, 1]])
 
@@ -56,8 +55,7 @@ class Tracker:
 
     def _correct(self, t: float, picture: np.ndarray, found: Detections, viewpoint: Viewpoint, path: Path) -> None:
         boxes, scores, label_ids = found.boxes_xyxy.tolist(), found.scores.tolist(), found.label_ids.tolist()
-        near_path = (track for track in self._tracks if track.gap_m < WATCHED_GAP_M and track.misses < 3)
-        watched = sorted(near_path, key=lambda track: (not track.in_path, _metres(track)))[:WATCHED_TRACKS]
+        watched = self._watched()
         matches = dict(self._associate(found))
         for row, track in enumerate(self._tracks):
             if (index := matches.get(row)) is None:
@@ -71,6 +69,11 @@ class Tracker:
         for index in sorted(set(range(len(scores))) - set(matches.values())):
             if scores[index] >= CONFIDENT_SCORE:
                 self._tracks.append(Track(t, tuple(boxes[index]), scores[index], label_ids[index], viewpoint))
+
+    def _watched(self) -> list[Track]:
+        """Those worth measuring on the pixels: the nearest in our path, and a nearer one that may be cutting in."""
+        near = sorted((t for t in self._tracks if t.gap_m < WATCHED_GAP_M and t.misses < 3), key=_metres)
+        return near[:1] + [track for track in near if track.in_path][:1]
 
     def _associate(self, found: Detections) -> list[tuple[int, int]]:
         """Sure boxes choose first. Unsure ones may then carry on a track that they fit closely, but start none."""
