@@ -19,8 +19,8 @@ class DriverSettings(Section, frozen=True):
 class SoundSettings(Section, frozen=True):
     enabled: bool = True
     """Whether tones are played through ALSA. The buzzer works either way."""
-    device: str = "default"
-    """The ALSA device, as `aplay -L` lists it."""
+    device: str = "auto"
+    """An ALSA device as `aplay -L` lists it, or `auto`: a USB speaker if there is one, else ALSA's default."""
     volume: Annotated[float, Meta(ge=0.05, le=1)] = 0.8
     """The tones' loudness, as a share of full scale."""
     snooze_s: Annotated[float, Meta(ge=1, le=3600)] = 300.0

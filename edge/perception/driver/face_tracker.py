@@ -82,6 +82,9 @@ class FaceTracker:
             self._face, self._seen_t = face, t
         return face
 
+    def last_seen(self, t: float) -> Face | None:
+        return self._face if t - self._seen_t < REMEMBER_S else None
+
     def searched_at(self, t: float) -> bool:
         return self._searched_t == t
 
@@ -101,7 +104,7 @@ class FaceTracker:
         return face
 
     def _search(self, t: float, picture: np.ndarray) -> Face | None:
-        last = self._face if t - self._seen_t < REMEMBER_S else None
+        last = self.last_seen(t)
         if last and t - self._seen_t < 1:
             self._searched_t = t
             nearby = self._models.face_detection.find(picture, Region(last.centre_xy, 4 * last.side), MIN_SCORE)

@@ -55,9 +55,10 @@ class DriverMonitor:
     def _watch(self, t: float, picture: np.ndarray, face: Face | None, speed: Speed | None) -> Driver:
         eyelids, gaze = self._eyelids, self._gaze
         # The palm detector is the dearest network, so it shares a frame only with the landmarks if it can.
-        hands_turn = face is not None and self._hands.is_due(t, busy=self._tracker.searched_at(t))
-        if face and hands_turn:
-            self._hands.step(t, picture, face)
+        head = face or self._tracker.last_seen(t)  # a hand at the ear can hide the face
+        hands_turn = head is not None and self._hands.is_due(t, busy=self._tracker.searched_at(t))
+        if head and hands_turn:
+            self._hands.step(t, picture, head)
         else:
             self._activity.step_if_due(t, picture)
         self._watch_eyes(t, picture, face, may_read_iris=not hands_turn)

@@ -14,21 +14,25 @@ from edge.perception.driver.models import DriverModels
 from edge.perception.driver.region import Region
 from edge.results import Driver
 
+FAINT_SCORE = 0.3
+
 
 def driver_in_still(models: DriverModels, picture: np.ndarray, settings: DriverSettings | None = None) -> Driver:
     activity = models.activity.probabilities(picture) if models.activity else None
     face = face_in_still(models, picture, settings or DriverSettings())
+    head = face or _hidden_face(models, picture)
+    palm = palm_by_ear(models, picture, head) if head else None
+    phone = is_doing(activity, PHONE) or bool(head and palm and is_hand(models, picture, palm, head))
     if face is None:
-        return Driver(face=False, phone=is_doing(activity, PHONE), activity=activity)
+        return Driver(face=False, phone=phone, activity=activity)
     aspect = eye_aspect(models, picture, face)
-    palm = palm_by_ear(models, picture, face)
     return Driver(
         face=True,
         box=face.box,
         yaw_deg=face.yaw_deg,
         pitch_deg=face.pitch_deg,
         eyes="unknown" if aspect is None else "closed" if aspect < CLOSED_ASPECT else "open",
-        phone=is_doing(activity, PHONE) or (palm is not None and is_hand(models, picture, palm)),
+        phone=phone,
         activity=activity,
     )
 
@@ -43,6 +47,12 @@ def face_in_still(models: DriverModels, picture: np.ndarray, settings: DriverSet
             refitted, seen = fit_mesh(models.face_landmark, picture, face)
             return refitted if seen else face
     return None
+
+
+def _hidden_face(models: DriverModels, picture: np.ndarray) -> Face | None:
+    """Too faint to report, as when a hand covers it, but good enough to look for that hand."""
+    sightings = models.face_detection.find(picture, Region.around(picture), FAINT_SCORE)
+    return Face.sighted(sightings[0]) if sightings else None
 
 
 def eye_aspect(models: DriverModels, picture: np.ndarray, face: Face) -> float | None:

@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 
 from edge.config.driver import SoundSettings
 from edge.runtime.announce.tones import READY, SAMPLE_HZ, Tune, samples_of
 
 DRAIN_S = 2.0
+CARDS = Path("/proc/asound")
 
 
 class SoundError(Exception):
@@ -21,14 +23,22 @@ def _pcm(tune: Tune, amplitude: float) -> bytes:
     return samples_of(tune, amplitude).tobytes()
 
 
+def _usual_device() -> str:
+    """A Pi's default is its HDMI port or its jack, where a car seldom has anything plugged in."""
+    for card in sorted(CARDS.glob("card[0-9]*")):
+        if (card / "usbid").exists() and (card / "pcm0p").exists():
+            return f"plughw:{card.name.removeprefix('card')}"
+    return "default"
+
+
 class Playback:
     """One tune, begun at once."""
 
     def __init__(self, settings: SoundSettings, tune: Tune, loudness: float = 1.0) -> None:
         if sys.platform != "linux":
             raise SoundError("tones need ALSA, which only Linux has")
-        self._device = settings.device
-        command = ["aplay", "-q", f"--device={settings.device}", "-t", "raw", "-f", "S16_LE", "-r", str(SAMPLE_HZ)]
+        self._device = _usual_device() if settings.device == "auto" else settings.device
+        command = ["aplay", "-q", f"--device={self._device}", "-t", "raw", "-f", "S16_LE", "-r", str(SAMPLE_HZ)]
         try:
             # In memory, so that a full or read-only card cannot silence a warning.
             with open(os.memfd_create("tune"), "w+b") as sound:

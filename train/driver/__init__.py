@@ -1,0 +1,1 @@
+"""Scores the driver monitor on labelled clips and stills."""
