@@ -33,7 +33,7 @@ class CornerTracks:
         self._middle = complex(*window.middle_xy)
         self._grey = np.empty((0, 0), np.uint8)
         self._points = self._anchors = self._velocities = np.empty(0, np.complex64)
-        self._t = self._anchored_t = 0.0
+        self._t, self._anchored_t = 0.0, -np.inf
 
     def follow(self, t: float, grey: np.ndarray) -> Flow | None:
         """The flow since the previous picture."""
@@ -53,11 +53,15 @@ class CornerTracks:
         return self._flow(before, seconds)
 
     @property
+    def stretch_s(self) -> float:
+        return self._t - self._anchored_t
+
+    @property
     def stretch_is_over(self) -> bool:
-        return self._t - self._anchored_t >= STRETCH_S
+        return self.stretch_s >= STRETCH_S
 
     def whole_stretch(self) -> Flow | None:
-        return self._flow(self._anchors, self._t - self._anchored_t)
+        return self._flow(self._anchors, self.stretch_s)
 
     def begin_stretch(self, horizon: float, boxes_xyxy: np.ndarray, yaw_rate_rps: float) -> None:
         """Picks corners outside the boxes, spread over the picture."""

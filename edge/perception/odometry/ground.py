@@ -8,7 +8,7 @@ import numpy as np
 
 from edge.perception.camera import Camera
 from edge.perception.odometry.window import Window
-from edge.perception.road_scene import RoadScene
+from edge.perception.road_scene import SurfaceMaps
 
 ROWS, COLUMNS = 64, 64
 HALF_WIDTH = 3.2
@@ -18,7 +18,11 @@ DEPTH_RATIO = 3.0
 LEAST_DROP_PX = 13
 # Headlight pools, reflections and a codec's residue stand still for longer than this.
 STILL_LAYER_S = 0.25
-LAGS_S = (0.05, 0.1, 0.2)
+# The road is compared with a view this long ago, and with an older one from a fixed distance back.
+SHORT_LAG_S = 0.08
+LONG_LAG_S = (0.15, 0.45)
+LONG_LAG_ROWS = 11
+BANDS = 4
 # The camera rides ahead of the rear axle, so it swings sideways in a turn.
 AHEAD_OF_AXLE = 1.3
 NOISE_GREY = 0.5
@@ -26,6 +30,7 @@ OFF_ROAD_WEIGHT = 0.3
 ALONG = np.array([-1, -2, 0, 2, 1], np.float32) / 4
 ACROSS = np.array([1, 2, 1], np.float32) / 4
 SHIFTS = np.arange(1 - ROWS, ROWS)
+BAND_OF_ROW = np.eye(BANDS, dtype=np.float32).repeat(ROWS // BANDS, axis=1)
 WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
@@ -35,6 +40,8 @@ class Match:
 
     heights_per_s: np.ndarray
     scores: np.ndarray
+    band_sums: np.ndarray
+    """Raw correlation by band of distance, nearest first."""
     seconds: float
 
 
@@ -53,7 +60,10 @@ class GroundFlow:
         self._views: deque[_View] = deque()
         self._weights = np.ones((ROWS, COLUMNS), np.float32)
         self._pairs = np.zeros((ROWS, 3 * ROWS), np.float32)
-        self._diagonals = np.lib.stride_tricks.sliding_window_view(self._pairs.ravel(), 2 * ROWS - 1)[:: 3 * ROWS + 1]
+        runs = np.lib.stride_tricks.sliding_window_view(self._pairs.ravel(), len(SHIFTS))
+        self._diagonals = runs[:: 3 * ROWS + 1]
+        self.doubt = 0.0
+        """As a share of the speed. With no road in view the flow is that of walls or cars, which stand higher."""
         self.aim(camera)
 
     def aim(self, camera: Camera) -> None:
@@ -63,7 +73,8 @@ class GroundFlow:
         drop = max(bottom - camera.vanishing_xy[1], 0.04 * camera.focal_px) / camera.focal_px
         near = max(NEAREST, 1 / drop)
         far = max(1.8 * near, min(DEPTH_RATIO * near, window.focal_px / LEAST_DROP_PX))
-        self.typical_distance = (near * far) ** 0.5
+        self.band_distances = near + (far - near) * (np.arange(BANDS) + 0.5) / BANDS
+        self.typical_distance = 0.8 * (near * far) ** 0.5
         self._cell = (far - near) / ROWS
         self._column = 2 * HALF_WIDTH / (COLUMNS - 1)
         to_ground = np.array([[self._column, 0, -HALF_WIDTH], [0, self._cell, near], [0, 0, 1 / camera.height_m]])
@@ -71,15 +82,13 @@ class GroundFlow:
         self._to_window = window.from_source @ self._to_source
         self._to_direction = np.linalg.inv(window.from_direction) @ self._to_window
         self._from_direction = np.linalg.inv(self._to_direction)
-        self._top = int(np.clip(window.from_source[1] @ (*camera.vanishing_xy, 1), 0, window.size_wh[1] - 2))
 
-    def mask(self, scene: RoadScene) -> None:
+    def mask(self, surface: SurfaceMaps, boxes_xyxy: np.ndarray) -> None:
         """Vehicles and their shadows count for nothing, and what is not road for little."""
-        surface = scene.surface
         road = cv2.dilate(surface.drivable, None)
         road = cv2.addWeighted(road, 1 - OFF_ROAD_WEIGHT, road, 0, 255 * OFF_ROAD_WEIGHT)
         origin_x, origin_y = surface.origin_xy
-        for left, top, right, bottom in scene.detections.boxes_xyxy[scene.detections.scores > 0.3].tolist():
+        for left, top, right, bottom in boxes_xyxy.tolist():
             margin = 0.1 * (right - left)
             corners = [(left - margin, top), (right + margin, bottom + margin)]
             cells = [
@@ -89,14 +98,18 @@ class GroundFlow:
         to_cells = np.array([[1, 0, -origin_x], [0, 1, -origin_y], [0, 0, surface.cell_px]]) @ self._to_source
         weights = cv2.warpPerspective(road, to_cells, (COLUMNS, ROWS), flags=WARP, borderMode=cv2.BORDER_REPLICATE)
         self._weights = weights * np.float32(1 / 255)
+        road_share = (cv2.mean(weights[: ROWS // 2])[0] / 255 - OFF_ROAD_WEIGHT) / (1 - OFF_ROAD_WEIGHT)
+        self.doubt = min(0.7, max(0.0, 0.7 - 3 * road_share))
 
     def matches(self, t: float, grey: np.ndarray, attitude: np.ndarray, heights_per_s: float) -> list[Match]:
         """`attitude` is the sum of all rotations so far; `heights_per_s` the speed expected."""
         view = _View(t, self._texture(t, grey), self._from_direction, attitude)
-        while len(self._views) > 1 and t - self._views[1].t > LAGS_S[-1] - 0.01:
+        while len(self._views) > 1 and t - self._views[1].t > LONG_LAG_S[1]:
             self._views.popleft()
         ages = [t - earlier.t for earlier in self._views]
-        chosen = {min(range(len(ages)), key=lambda i: abs(ages[i] - lag)) for lag in LAGS_S} if ages else set()
+        long_lag = max(LONG_LAG_S[0], LONG_LAG_ROWS * self._cell / (abs(heights_per_s) + 0.1))
+        lags = (SHORT_LAG_S, long_lag) if ages else ()
+        chosen = {min(range(len(ages)), key=lambda i: abs(ages[i] - lag)) for lag in lags}
         energy = np.einsum("ij,ij->i", view.texture, view.texture)
         found = [self._match(view, energy, self._views[i], heights_per_s) for i in sorted(chosen)]
         self._views.append(view)
@@ -113,7 +126,6 @@ class GroundFlow:
         above = cv2.warpPerspective(moving, self._to_window, (COLUMNS, ROWS), flags=WARP, borderValue=np.nan)
         edges = cv2.sepFilter2D(above, -1, ACROSS, ALONG)
         cv2.patchNaNs(edges, 0)
-        self.above = above
         contrast = cv2.blur(np.abs(edges), (7, 11))
         return edges * self._weights / (contrast + np.float32(NOISE_GREY))
 
@@ -127,5 +139,6 @@ class GroundFlow:
         # Every row against every row; a shift is then one diagonal.
         np.matmul(view.texture, before.T, out=self._pairs[:, ROWS - 1 : 2 * ROWS - 1])
         spread = np.correlate(np.einsum("ij,ij->i", before, before), energy, "full")
-        scores = self._diagonals.sum(0) / np.sqrt(spread / COLUMNS + 1)
-        return Match(SHIFTS * (self._cell / seconds), scores, seconds)
+        band_sums = BAND_OF_ROW @ self._diagonals
+        scores = band_sums.sum(0) / np.sqrt(spread / COLUMNS + 1)
+        return Match(SHIFTS * (self._cell / seconds), scores, band_sums, seconds)

@@ -1,57 +1,62 @@
-"""Where the car is heading in the picture, which gives the camera's pitch and yaw."""
+"""Where the car is heading in the picture, which gives the camera's pitch and yaw. In tangents (see window.py)."""
 
 import math
 from collections import deque
 from statistics import median
 
-UNKNOWN_STD = 0.1
+UNKNOWN_STD = 0.05
 REMEMBERED_STD = 0.003
-# Load, fuel and the road's camber keep changing the heading a little; in tangents over a second.
-WANDER = 0.0002
 SETTLED_STD = 0.0015
-RECENT = 40
+# Load and fuel keep changing the heading a little; over one second.
+WANDER = 0.0001
+RECENT = 30
 MOVED = math.tan(math.radians(1.5))
+# Braking, bumps and hills tilt the road ahead against the car by this much, for about this long.
+NOD_STD, NOD_S = 0.005, 2.0
 
 
 class Axis:
-    """One coordinate: a weighted mean of the recent sightings that the outliers among them do not pull."""
+    """One coordinate of the heading: a Kalman filter that outliers do not pull, and that a majority can overrule."""
 
-    def __init__(self, value: float, std: float) -> None:
-        self.value, self.variance = value, std**2
+    def __init__(self, remembered: float | None) -> None:
+        self.value = remembered or 0.0
+        self.variance = (UNKNOWN_STD if remembered is None else REMEMBERED_STD) ** 2
         self.jumped = False
+        self._was_settled = remembered is not None
         self._recent: deque[float] = deque(maxlen=RECENT)
 
-    def observe(self, value: float, variance: float, seconds: float) -> None:
-        self.variance += WANDER**2 * seconds
-        surprise = (value - self.value) ** 2 / (self.variance + variance)
-        gain = self.variance / (self.variance + variance * (1 + surprise / 2))
-        self.value += gain * (value - self.value)
-        self.variance *= 1 - gain
-        if variance < MOVED**2 / 4:
+    def observe(self, value: float, variance: float) -> None:
+        self.value, self.variance = _corrected(self.value, self.variance + WANDER**2, value, variance)
+        self._was_settled |= self.variance < SETTLED_STD**2
+        if variance < MOVED**2 / 3:
             self._recent.append(value)
-        if len(self._recent) == RECENT:
-            self._restart_if_outvoted()
+            if len(self._recent) >= (RECENT if self._was_settled else 5):
+                self._follow_majority()
 
-    def _restart_if_outvoted(self) -> None:
+    def _follow_majority(self) -> None:
         middle = median(self._recent)
-        if abs(middle - self.value) > MOVED and median(abs(value - middle) for value in self._recent) < MOVED / 3:
-            self.value, self.variance, self.jumped = middle, (MOVED / 3) ** 2, True
-            self._recent.clear()
+        if abs(middle - self.value) > MOVED / (1 if self._was_settled else 2):
+            if median(abs(value - middle) for value in self._recent) < abs(middle - self.value) / 3:
+                self.jumped |= self._was_settled
+                self.value, self.variance, self._was_settled = middle, (MOVED / 3) ** 2, False
 
 
-class Mount:
-    def __init__(self, remembered: complex | None) -> None:
-        start, std = (0j, UNKNOWN_STD) if remembered is None else (remembered, REMEMBERED_STD)
-        self.x, self.y = Axis(start.real, std), Axis(start.imag, std)
+class Nod:
+    """How far the road's horizon is just now from the heading."""
 
-    @property
-    def heading(self) -> complex:
-        return complex(self.x.value, self.y.value)
+    def __init__(self) -> None:
+        self.value, self.variance = 0.0, NOD_STD**2
 
-    @property
-    def progress(self) -> float:
-        return min(1.0, SETTLED_STD**2 / max(self.x.variance / 4, self.y.variance))
+    def fade(self, seconds: float) -> None:
+        kept = math.exp(-seconds / NOD_S)
+        self.value *= kept
+        self.variance = self.variance * kept**2 + NOD_STD**2 * (1 - kept**2)
 
-    @property
-    def moved(self) -> bool:
-        return self.x.jumped or self.y.jumped
+    def observe(self, value: float, variance: float) -> None:
+        self.value, self.variance = _corrected(self.value, self.variance, value, variance)
+
+
+def _corrected(value: float, variance: float, seen: float, seen_variance: float) -> tuple[float, float]:
+    surprise = (seen - value) ** 2 / (variance + seen_variance)
+    gain = variance / (variance + seen_variance * (1 + surprise / 2))
+    return value + gain * (seen - value), variance * (1 - gain)

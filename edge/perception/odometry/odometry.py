@@ -1,86 +1,129 @@
 """Speed, yaw rate and distance from the road picture alone, calibrating the camera on the way."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from edge.perception.camera import ASSUMED_FOV_DEG, ASSUMED_HEIGHT_M, Camera
+from edge.perception.camera import Camera
 from edge.perception.model import Model
 from edge.perception.odometry import egomotion
 from edge.perception.odometry.corners import CornerTracks
 from edge.perception.odometry.ground import GroundFlow
-from edge.perception.odometry.mount import Mount
+from edge.perception.odometry.repeats import Repeats
+from edge.perception.odometry.self_calibration import CameraFacts, SelfCalibration
+from edge.perception.odometry.slant import Slant
 from edge.perception.odometry.speed_filter import SpeedFilter
 from edge.perception.odometry.window import Window
 from edge.perception.road_scene import LaneSighting, RoadScene
 from edge.results import Calibration, Speed
 
-
-@dataclass(frozen=True)
-class CameraFacts:
-    fov_deg: float | None = None
-    height_m: float | None = None
-    model_fov_deg: float | None = None
-    saved: Calibration | None = None
+# Frames closer than this add cost and no travel; further apart, they share no road.
+SHORTEST_STEP_S, LONGEST_STEP_S = 0.03, 0.5
+LEAST_STD_MPS = 0.15
+MASK_SCORE = 0.3
 
 
 class Odometry:
     def __init__(self, facts: CameraFacts, model: Model | None = None) -> None:
-        self._facts = facts
-        self._fov_deg = facts.fov_deg or facts.model_fov_deg or ASSUMED_FOV_DEG
-        self._height_m = facts.height_m or ASSUMED_HEIGHT_M
-        self._mount = Mount(None)
+        self._known = SelfCalibration(facts)
         self._filter = SpeedFilter()
-        self._window: Window | None = None
         self._t = self._yaw_rate = self._distance_m = 0.0
         self._attitude = self._stretch_attitude = np.zeros(3)
-        self._boxes = np.empty((0, 4))
+        self._speed = Speed(0.0, self._filter.std, False)
+        self.camera = self._known.camera((0, 0))
+        """In the pixels of the last picture."""
 
     def camera_for(self, size_wh: tuple[int, int]) -> Camera:
-        pitch = -math.atan(self._mount.y.value)
-        return Camera(size_wh, self._fov_deg, self._height_m, pitch, -math.atan(self._mount.x.value * math.cos(pitch)))
+        return self.camera if size_wh == self.camera.size_wh else self._known.camera(size_wh)
 
     @property
     def calibration(self) -> Calibration:
-        camera = self.camera_for((2, 2))
-        return Calibration(
-            self._fov_deg, self._height_m, math.degrees(camera.pitch_rad), math.degrees(camera.yaw_rad), 0.0,
-            self._mount.progress, "given" if self._facts.fov_deg else "assumed",
-            "given" if self._facts.height_m else "assumed", self._mount.moved,
-        )  # fmt: skip
+        return self._known.result()
 
     def update(self, t: float, picture: np.ndarray, scene: RoadScene | None, sighting: LaneSighting | None) -> Speed:
-        size_wh = picture.shape[1::-1]
-        if self._window is None or self._window.source_wh != size_wh:
-            self._window = Window(size_wh, self._fov_deg)
-            self.camera = self.camera_for(size_wh)
-            self._corners, self._ground = CornerTracks(self._window), GroundFlow(self._window, self.camera)
-            self._t = t - 0.05
-        window, speed, seconds, self._t = self._window, self._filter, max(t - self._t, 1e-3), t
-        grey = window.cut(picture)
-        if scene:
-            self._ground.mask(scene)
-            self._boxes = window.boxes_from_source(scene.detections.boxes_xyxy[scene.detections.scores > 0.3])
-        if flow := self._corners.follow(t, grey):
-            angles = egomotion.rotation(flow, self._mount.heading, speed.heights_per_s, self._yaw_rate, window.focal_px)
-            self._attitude = self._attitude + angles
-            self._yaw_rate = float(angles[0]) / seconds
-        speed.advance(seconds)
-        speed.weigh_matches(self._ground.matches(t, grey, self._attitude, speed.heights_per_s), seconds)
+        """The scene and the sighting may be those of the frame before."""
+        size_wh = picture.shape[1], picture.shape[0]
+        if size_wh != self.camera.size_wh:
+            self._restart(t, size_wh)
+        if scene and scene.size_wh == size_wh:
+            self._scene, self._sighting, self._masked = scene, sighting, False
+            if sighting:
+                self._known.note_lanes(sighting, self.camera)
+        if 0 <= t - self._t < SHORTEST_STEP_S:
+            return self._speed
+        grey = self._window.cut(picture)
+        if self._repeats.is_repeat(grey, t - self._t, moving=self._speed.valid and abs(self._speed.mps) > 2):
+            frozen = abs(t - self._t) > LONGEST_STEP_S
+            return Speed(self._speed.mps, self._speed.std, False, 0.0, self._distance_m) if frozen else self._speed
+        if not 0 < t - self._t < LONGEST_STEP_S:
+            self._restart(t, size_wh)
+        seconds, self._t = t - self._t, t
+        self._follow_rotation(t, grey)
+        self._follow_road(t, grey, seconds)
         if self._corners.stretch_is_over:
-            if stretch := self._corners.whole_stretch():
-                speed.weigh_stillness(egomotion.still_share(stretch, window.focal_px))
+            self._end_stretch()
+        self._filter.conclude(seconds)
+        self._speed = self._reading(seconds)
+        return self._speed
+
+    def _restart(self, t: float, size_wh: tuple[int, int]) -> None:
+        """Forgets the pictures and the speed, and keeps the calibration."""
+        self.camera = self._known.camera(size_wh)
+        self._window = Window(size_wh, self._known.fov_deg)
+        self._corners, self._ground = CornerTracks(self._window), GroundFlow(self._window, self.camera)
+        self._filter, self._slant, self._repeats = SpeedFilter(), Slant(), Repeats()
+        self._scene: RoadScene | None = None
+        self._sighting: LaneSighting | None = None
+        self._masked, self._t, self._yaw_rate = True, t - 2 * SHORTEST_STEP_S, 0.0
+
+    def _follow_rotation(self, t: float, grey: np.ndarray) -> None:
+        if flow := self._corners.follow(t, grey):
+            heading, speed = self._known.heading, self._filter.heights_per_s
+            angles = egomotion.rotation(flow, heading, speed, self._yaw_rate, self._window.focal_px)
+            self._attitude = self._attitude + angles
+            self._yaw_rate = float(angles[0]) / flow.seconds
+        else:
+            self._yaw_rate *= 0.8
+
+    def _follow_road(self, t: float, grey: np.ndarray, seconds: float) -> None:
+        if self._scene and not self._masked:
+            self._ground.mask(self._scene.surface, self._boxes())
+            self._masked = True
+        expected = self._filter.heights_per_s
+        matches = self._ground.matches(t, grey, self._attitude, expected)
+        if matches and self._filter.valid:
+            self._slant.add(matches[0], expected)
+        self._filter.advance(seconds)
+        self._filter.weigh_matches(matches, seconds)
+
+    def _end_stretch(self) -> None:
+        focal_px, speed, heading = self._window.focal_px, self._filter.heights_per_s, None
+        resting = self._filter.valid and abs(speed) < 0.5
+        if stretch := self._corners.whole_stretch():
+            self._filter.weigh_stillness(egomotion.still_share(stretch, focal_px))
+            if not resting:
                 turned = self._attitude - self._stretch_attitude
-                if heading := egomotion.heading_of(stretch, self._mount.heading, turned, window.focal_px):
-                    doubt = 0.004**2 + (0.3 * self._yaw_rate) ** 2
-                    self._mount.x.observe(heading.direction.real, heading.variance_xy[0] + doubt, stretch.seconds)
-                    self._mount.y.observe(heading.direction.imag, heading.variance_xy[1] + doubt, stretch.seconds)
-                    self.camera = self.camera_for(size_wh)
-                    self._ground.aim(self.camera)
-            self._corners.begin_stretch(self._mount.y.value, self._boxes, self._yaw_rate)
-            self._stretch_attitude = self._attitude
-        speed.conclude()
-        mps, valid = speed.heights_per_s * self._height_m, speed.certainty > 0.7
+                heading = egomotion.heading_of(stretch, self._known.heading, turned, focal_px)
+        slant = self._slant.horizon_error(self._ground.band_distances)
+        bend = abs(self._yaw_rate) / max(abs(speed) if self._filter.valid else 5, 1)
+        self._known.learn_heading(self._corners.stretch_s, heading, slant, bend, resting)
+        if self._scene and not resting:
+            self._known.learn_sizes(self._scene, self._sighting, self._known.camera(self.camera.size_wh, nodding=True))
+        self.camera = self._known.camera(self.camera.size_wh)
+        self._ground.aim(self._known.camera(self.camera.size_wh, nodding=True))
+        boxes = self._window.boxes_from_source(self._boxes())
+        self._corners.begin_stretch(self._known.heading.imag, boxes, self._yaw_rate)
+        self._stretch_attitude, self._scene = self._attitude, None
+
+    def _boxes(self) -> np.ndarray:
+        if self._scene is None:
+            return np.empty((0, 4))
+        return self._scene.detections.boxes_xyxy[self._scene.detections.scores > MASK_SCORE]
+
+    def _reading(self, seconds: float) -> Speed:
+        height_m, valid = self._known.height_m, self._filter.valid
+        mps = self._filter.heights_per_s * height_m
+        scale_spread = math.hypot(self._known.scale_spread(self._ground.typical_distance), self._ground.doubt)
+        std = math.hypot(self._filter.std * height_m, scale_spread * mps, LEAST_STD_MPS)
         self._distance_m += abs(mps) * seconds * valid
-        return Speed(mps, math.hypot(speed.std * self._height_m, 0.05 * mps), valid, self._yaw_rate, self._distance_m)
+        return Speed(mps, std, valid, self._yaw_rate, self._distance_m)

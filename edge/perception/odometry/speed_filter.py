@@ -1,52 +1,86 @@
 """A histogram filter over speed, in camera heights a second. Dashes repeat, so rival speeds must be kept alive."""
 
+import math
+
 import numpy as np
 
 from edge.perception.odometry.ground import Match
 
 STEP = 0.125
-SPEEDS = np.arange(-48, 400) * STEP
-# The speed wanders by this much in a second, and now and then by far more.
-WANDER = 0.8
-HARD_WANDER = 3.0
-HARD_SHARE = 0.05
-RESTART_PER_S = 1e-6
-EVIDENCE_PER_S = 2.0
-CHANCE_SCORE = 1.0
+SPEEDS = np.arange(-48, 440) * STEP
+AT_REST = int(np.abs(SPEEDS).argmin())
+OFFSETS = np.arange(-16, 17) * STEP
+# The speed strays from its trend by this much in a second, and now and then by far more.
+WANDER, HARD_WANDER, HARD_SHARE = 0.8, 3.0, 0.05
+TREND_S = 0.6
+RESTART_PER_S = 1e-9
+# Scores are about standard deviations of chance. Successive frames share their mistakes, so evidence is by the second.
+EVIDENCE_PER_S = 3.0
+CHANCE_SCORE, CERTAIN_SCORE = 1.0, 8.0
 STANDSTILL_EVIDENCE = 12.0
-OFFSETS = np.arange(-24, 25) * STEP
+SUPPORT_S, LEAST_SUPPORT = 0.6, 0.7
+LEAST_CERTAINTY = 0.8
+DELAY_S = 0.15
 
 
 class SpeedFilter:
     def __init__(self) -> None:
         self._belief = np.full(len(SPEEDS), 1 / len(SPEEDS))
-        self.heights_per_s = 0.0
+        self._best = AT_REST
+        self._mean = self._trend = self._support = self._certainty = 0.0
         self.std = float(SPEEDS.std())
-        self.certainty = 0.0
-        """The share of the belief that lies near the estimate."""
+
+    @property
+    def heights_per_s(self) -> float:
+        if self._best == AT_REST and abs(self._mean) < STEP:
+            return 0.0
+        # The matches span time, so they tell of a moment ago.
+        return self._mean + self._trend * DELAY_S
+
+    @property
+    def valid(self) -> bool:
+        """One speed stands out, and the picture has lately borne it out."""
+        return self._certainty > LEAST_CERTAINTY and self._support > LEAST_SUPPORT
 
     def advance(self, seconds: float) -> None:
-        squares = OFFSETS**2 / (-2 * seconds)
+        squares = (OFFSETS + self._trend * min(seconds, TREND_S)) ** 2 / (-2 * seconds)
         kernel = np.exp(squares / WANDER**2) + np.exp(squares / HARD_WANDER**2) * (HARD_SHARE * WANDER / HARD_WANDER)
-        self._belief = np.correlate(self._belief, kernel / kernel.sum(), "same") + RESTART_PER_S * seconds
+        self._belief = np.correlate(self._belief, kernel, "same")
+        self._belief += RESTART_PER_S * seconds
+        self._support *= math.exp(-seconds / SUPPORT_S)
 
     def weigh_matches(self, matches: list[Match], seconds: float) -> None:
-        evidence = sum(np.interp(SPEEDS, match.heights_per_s, match.scores, 0, 0) for match in matches)
-        self.evidence = evidence
-        self._belief *= np.exp(np.maximum(evidence, CHANCE_SCORE) * (EVIDENCE_PER_S * min(seconds, 0.1)))
+        if not matches:
+            return
+        scores = np.interp(SPEEDS, matches[0].heights_per_s, matches[0].scores, 0, 0)
+        for match in matches[1:]:
+            scores += np.interp(SPEEDS, match.heights_per_s, match.scores, 0, 0)
+        seconds = min(seconds, 0.1)
+        # At the speed chosen before this frame was seen, chance scores nothing on average.
+        self._support += min(float(scores[self._best]), CERTAIN_SCORE) * seconds / SUPPORT_S
+        scores = np.maximum(scores, CHANCE_SCORE)
+        self._belief *= np.exp(scores * (EVIDENCE_PER_S * seconds / max(1, scores.max() / CERTAIN_SCORE)))
 
     def weigh_stillness(self, still_share: float) -> None:
-        self._belief[SPEEDS == 0] *= np.exp(STANDSTILL_EVIDENCE * max(0.0, 2 * still_share - 0.8))
+        """At rest the road shows no flow at all, so the corners must say so. Drops on the glass stand still too."""
+        stillness = 2 * still_share - 0.8
+        if stillness > 0 and not (self.valid and abs(self._mean) > 4):
+            self._belief[AT_REST] *= math.exp(STANDSTILL_EVIDENCE * stillness)
+            self._support = max(self._support, 4 * stillness)
 
-    def weigh_measurement(self, heights_per_s: float, std: float) -> None:
-        self._belief *= 1 / (1 + ((SPEEDS - heights_per_s) / std) ** 2)
+    def weigh_measurement(self, heights_per_s: float, std: float, seconds: float) -> None:
+        """A speed from elsewhere, whose errors last about a second and may be wild."""
+        self._belief *= (1 + ((SPEEDS - heights_per_s) / std) ** 2 / 4) ** (-2.5 * EVIDENCE_PER_S * seconds)
 
-    def conclude(self) -> None:
+    def conclude(self, seconds: float) -> None:
         self._belief /= self._belief.sum()
-        best = int(self._belief.argmax())
-        reach = int((1.2 + 0.12 * abs(SPEEDS[best])) / STEP)
+        self._best = best = int(self._belief.argmax())
+        reach = 10 + abs(best - AT_REST) // 8
         near = np.s_[max(0, best - reach) : best + reach + 1]
         belief, speeds = self._belief[near], SPEEDS[near]
-        self.certainty = float(belief.sum())
-        self.heights_per_s = float(belief @ speeds) / self.certainty
-        self.std = (float(belief @ (speeds - self.heights_per_s) ** 2) / self.certainty) ** 0.5
+        was_valid, self._certainty = self.valid, float(belief.sum())
+        mean = float(belief @ speeds) / self._certainty
+        self.std = math.sqrt(float(belief @ (speeds - mean) ** 2) / self._certainty)
+        change = mean - self._mean if was_valid and abs(mean - self._mean) < 1 else 0.0
+        self._trend += (0.8 * change / seconds - self._trend) * min(1.0, seconds / TREND_S)
+        self._mean = mean

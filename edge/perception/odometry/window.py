@@ -41,9 +41,6 @@ class Window:
             grey = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         return grey
 
-    def direction_of_source(self, x: float, y: float) -> complex:
-        return complex(x - self.source_wh[0] / 2, y - self.source_wh[1] / 2) / self.source_focal_px
-
     def boxes_from_source(self, boxes_xyxy: np.ndarray) -> np.ndarray:
         return (boxes_xyxy.reshape(-1, 2) * self.from_source[0, 0] + self.from_source[:2, 2]).reshape(-1, 4)
 

@@ -1,0 +1,132 @@
+"""All that is known of the road camera: what the user gave, what was saved, and what driving shows."""
+
+import math
+from dataclasses import dataclass
+from statistics import median
+from typing import Literal
+
+from edge.perception.camera import ASSUMED_FOV_DEG, Camera, focal_px
+from edge.perception.odometry.bonnet import Bonnet
+from edge.perception.odometry.egomotion import Heading
+from edge.perception.odometry.height import Height
+from edge.perception.odometry.mount import SETTLED_STD, Axis, Nod
+from edge.perception.road_scene import LaneSighting, RoadScene
+from edge.results import Calibration
+
+LensSource = Literal["assumed", "given", "camera_model", "calibrated"]
+# Standard deviations of the scale, as shares.
+LENS_SPREAD = {"assumed": 0.35, "given": 0.01, "camera_model": 0.02, "calibrated": 0.01}
+KNOWN_HEIGHT_SPREAD = 0.015
+# Standard deviations of one stretch's sighting of the heading, in tangents, beyond those of its own fit.
+FLOW_DOUBT, SLANT_DOUBT, LANE_DOUBT = 0.005, 0.008, 0.006
+NOD_SLANT_DOUBT, NOD_LANE_DOUBT = 0.003, 0.01
+# In a bend the camera travels sideways, and the lanes lead elsewhere; per radian and camera height.
+BEND_DOUBT = 2.0
+
+
+@dataclass(frozen=True)
+class CameraFacts:
+    """What is known before the first frame. The user's values win over the others."""
+
+    fov_deg: float | None = None
+    height_m: float | None = None
+    model_fov_deg: float | None = None
+    """Of this model of camera."""
+    saved: Calibration | None = None
+
+    def lens(self) -> tuple[float, LensSource]:
+        if self.fov_deg:
+            return self.fov_deg, "given"
+        if self.saved and self.saved.lens_source == "calibrated":
+            return self.saved.fov_deg, "calibrated"
+        return (self.model_fov_deg, "camera_model") if self.model_fov_deg else (ASSUMED_FOV_DEG, "assumed")
+
+
+class SelfCalibration:
+    def __init__(self, facts: CameraFacts) -> None:
+        self.fov_deg, self._lens_source = facts.lens()
+        saved = facts.saved
+        remembered: tuple[float | None, float | None] = None, None
+        if saved and saved.progress > 0.5:
+            # The same place in the picture, even if the lens has since been given anew.
+            then = Camera((2, 2), saved.fov_deg, 1, math.radians(saved.pitch_deg), math.radians(saved.yaw_deg))
+            focal = focal_px(2, self.fov_deg)
+            remembered = (then.vanishing_xy[0] - 1) / focal, (then.vanishing_xy[1] - 1) / focal
+        self._x, self._y, self._nod = Axis(remembered[0]), Axis(remembered[1]), Nod()
+        self._bonnet = Bonnet(saved.bonnet_share if saved else 0.0)
+        self._height = Height(saved.height_m if saved and saved.height_source == "estimated" else None)
+        self._given_height_m = facts.height_m
+        # A height fitted to reference speeds holds only with the lens it was fitted with.
+        fitted = saved and saved.height_source == "calibrated" and math.isclose(saved.fov_deg, self.fov_deg)
+        self._fitted_height_m = saved.height_m if saved and fitted else None
+        self._sightings: list[complex] = []
+
+    @property
+    def heading(self) -> complex:
+        return complex(self._x.value, self._y.value)
+
+    @property
+    def height_m(self) -> float:
+        return self._given_height_m or self._fitted_height_m or self._height.metres
+
+    def camera(self, size_wh: tuple[int, int], nodding: bool = False) -> Camera:
+        pitch = -math.atan(self._y.value + self._nod.value * nodding)
+        yaw = -math.atan(self._x.value * math.cos(pitch))
+        return Camera(size_wh, self.fov_deg, self.height_m, pitch, yaw, self._bonnet.share)
+
+    def scale_spread(self, distance_heights: float) -> float:
+        """The standard deviation of a speed measured that far ahead, as a share of it."""
+        horizon = 2 * distance_heights * math.sqrt(self._y.variance + self._nod.variance / 4)
+        if self._fitted_height_m and not self._given_height_m:
+            return math.hypot(horizon, KNOWN_HEIGHT_SPREAD)
+        height = KNOWN_HEIGHT_SPREAD if self._given_height_m else self._height.spread
+        return math.hypot(horizon, height, LENS_SPREAD[self._lens_source])
+
+    def result(self) -> Calibration:
+        camera = self.camera((2, 2))
+        learnt: Literal["estimated", "assumed"] = "estimated" if self._height.estimated else "assumed"
+        return Calibration(
+            fov_deg=self.fov_deg,
+            height_m=self.height_m,
+            pitch_deg=math.degrees(camera.pitch_rad),
+            yaw_deg=math.degrees(camera.yaw_rad),
+            bonnet_share=self._bonnet.share,
+            progress=min(1.0, SETTLED_STD**2 / max(self._x.variance / 4, self._y.variance)),
+            lens_source=self._lens_source,
+            height_source="given" if self._given_height_m else "calibrated" if self._fitted_height_m else learnt,
+            mount_moved=self._x.jumped or self._y.jumped,
+        )
+
+    def note_lanes(self, sighting: LaneSighting, camera: Camera) -> None:
+        if sighting.vanishing_measured and min(sighting.left_confidence, sighting.right_confidence) > 0.5:
+            middle = complex(*camera.size_wh) / 2
+            self._sightings.append((complex(*sighting.vanishing_xy) - middle) / camera.focal_px)
+
+    def learn_sizes(self, scene: RoadScene, sighting: LaneSighting | None, camera: Camera) -> None:
+        self._bonnet.observe(scene, camera.vanishing_xy[1])
+        if not (self._given_height_m or self._fitted_height_m) and self._y.variance < 0.015**2:
+            self._height.observe(scene, sighting, camera)
+
+    def learn_heading(
+        self, seconds: float, flow: Heading | None, slant: tuple[float, float] | None, bend: float, resting: bool
+    ) -> None:
+        """Ends a stretch. `bend` is in radians per camera height driven."""
+        bend_variance = (BEND_DOUBT * bend) ** 2
+        horizons = []
+        if slant:
+            horizon = self._y.value + self._nod.value + slant[0]
+            self._y.observe(horizon, slant[1] + SLANT_DOUBT**2)
+            horizons.append((horizon, slant[1] + NOD_SLANT_DOUBT**2))
+        if flow:
+            self._x.observe(flow.direction.real, flow.variance_xy[0] + FLOW_DOUBT**2 + bend_variance)
+            self._y.observe(flow.direction.imag, flow.variance_xy[1] + FLOW_DOUBT**2 + bend_variance)
+        # At rest the same lines are seen over and over, which is worth one look.
+        if self._sightings and not (resting and self._y.variance < 0.02**2):
+            horizon = median(point.imag for point in self._sightings)
+            self._x.observe(median(point.real for point in self._sightings), 4 * LANE_DOUBT**2 + 25 * bend_variance)
+            self._y.observe(horizon, LANE_DOUBT**2 + bend_variance)
+            horizons.append((horizon, NOD_LANE_DOUBT**2 + bend_variance))
+        self._sightings.clear()
+        self._nod.fade(seconds)
+        for horizon, variance in horizons:
+            self._nod.observe(horizon - self._y.value, variance + self._y.variance)
