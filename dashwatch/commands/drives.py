@@ -88,7 +88,7 @@ def _print_table(listed: list["Listed"]) -> None:
         alerts = ", ".join(f"{count} {kind}" for kind, count in sorted(drive.alerts.items())) or "none"
         ending = drive.problem or ("" if drive.closed else "cut off or recording")
         notes = ", ".join(filter(None, ("kept" * drive.kept, "video" * drive.has_video, ending, drive.source)))
-        cells = drive.name, started, clock(drive.duration_s), decimal(drive.size_bytes), alerts, notes
+        cells = drive.name, started, clock(round(drive.duration_s)), decimal(drive.size_bytes), alerts, notes
         table.add_row(*map(printable, cells))
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = console.width if console.is_terminal else 1000

@@ -42,7 +42,7 @@ class H264File:
         self._container = av.open(str(path.absolute()), "w", format=container[0], container_options=dict(container[1]))
         rate = Fraction(fps).limit_denominator(1001)
         self._stream: Any = self._container.add_stream(encoder.codec, rate, options=dict(encoder.options))
-        context = self._stream.codec_context
+        context: Any = self._stream.codec_context
         context.width, context.height = self.size_wh
         context.pix_fmt = "yuv420p"
         context.time_base = self._stream.time_base = MILLISECOND

@@ -1,5 +1,6 @@
 """Reads a drive as a stream of events, whatever state its log is in."""
 
+import contextlib
 import math
 import os
 from collections.abc import Iterator
@@ -55,10 +56,8 @@ class Drive:
     def header(self) -> Header | None:
         """The newest copy that can be read."""
         for path in reversed(drives.log_paths(self.folder)):
-            only_headers = (rest for block, rest in self._blocks(path) if not block.sequence)
-            headers = [records.load_header(record.header) for rest in only_headers for record in rest]
-            if headers:
-                return headers[-1]
+            if headers := [header for block, held in self._blocks(path) if not block.sequence for header in held]:
+                return records.load_header(headers[-1])
         return None
 
     @property
@@ -81,18 +80,12 @@ class Drive:
                 return blocks[-1]
         return Block()
 
-    def _blocks(self, path: Path) -> Iterator[tuple[Block, Iterator[Any]]]:
-        """Each with the records that follow it."""
+    def _blocks(self, path: Path) -> Iterator[tuple[Block, list[Any]]]:
         try:
             for content in read_blocks(path):
-                try:
-                    rest = iter(records.Record.read_multiple_bytes(content))
-                    stored = next(rest).block
-                except capnp.KjException:  # another program's zstd file
-                    continue
-                if stored.format > records.FORMAT:
-                    raise UserError(f"{path} is in log format {stored.format}, which needs a newer dashwatch")
-                yield records.load_block(stored), rest
+                # Another program's zstd file, or sizes that cannot be true.
+                with contextlib.suppress(capnp.KjException):
+                    yield from _split(content, path)
         except OSError as error:
             self._unreadable[path] = f"{path.name} cannot be read: {error.strerror or error}"
 
@@ -110,13 +103,12 @@ class Drive:
                 if segment > previous_segment + 1:
                     cause = cause or "its segments were deleted"
                 previous_segment = segment
-            for block, rest in self._blocks(path):
+            for block, frames in self._blocks(path):
                 if block.sequence <= (previous.sequence if previous else 0):
                     continue
                 if block.last_t < start_s:
                     previous, cause = block, None
                     continue
-                frames = [record.frame for record in rest if records.member_of(record) == "frame"]
                 times = [frame.captureUs / 1e6 for frame in frames]
                 if previous and block.sequence > previous.sequence + 1:
                     reason = (
@@ -131,6 +123,23 @@ class Drive:
             cause = self._unreadable.get(path, cause)
         if previous and not previous.closes:
             gaps.append(Gap(previous.last_t, None, cause or "the log was cut off, or is still being written"))
+
+
+def _split(content: bytes, path: Path) -> Iterator[tuple[Block, list[Any]]]:
+    """Each block with its frames or its header. A zstd frame holds one, unless the segment was compressed again."""
+    block, held = None, []
+    for record in records.Record.read_multiple_bytes(content):
+        member = records.member_of(record)
+        if member == "block":
+            if block:
+                yield block, held
+            if record.block.format > records.FORMAT:
+                raise UserError(f"{path} is in log format {record.block.format}, which needs a newer dashwatch")
+            block, held = records.load_block(record.block), []
+        elif block and member == ("frame" if block.sequence else "header"):
+            held.append(getattr(record, str(member)))
+    if block:
+        yield block, held
 
 
 def open_drive(path: str | os.PathLike[str]) -> Drive:

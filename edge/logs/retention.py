@@ -3,7 +3,6 @@
 import contextlib
 import shutil
 import threading
-from collections.abc import Callable
 from pathlib import Path
 
 from edge.logs import drives
@@ -28,15 +27,16 @@ def deletion_order(folder: Path, current: Path) -> list[Path]:
     return [folder / drive_name / name for _, _, drive_name, _, name in sorted(ranked)]
 
 
-def make_room(folder: Path, current: Path, enough: Callable[[], bool]) -> None:
-    if enough():
-        return
+def make_room(folder: Path, current: Path, needed_bytes: float) -> None:
+    """Counts what it deletes, since some file systems report freed space only later."""
     for file in deletion_order(folder, current):
+        if needed_bytes <= 0:
+            break
         with contextlib.suppress(OSError):
             if not file.is_symlink():
+                size = file.stat().st_size
                 file.unlink()
-        if enough():
-            break
+                needed_bytes -= size
     for drive in _own_drives(folder):
         if drive.name != current.name:
             _remove_if_spent(drive)
@@ -79,14 +79,13 @@ class Retention:
     def close(self) -> None:
         self._stop.set()
 
-    def _enough(self) -> bool:
-        usage = shutil.disk_usage(self._folder)
-        self.free_mb = usage.free / 1e6
-        # On a small disk the wish could never be met, and every drive would go in the attempt.
-        return self._stop.is_set() or self.free_mb >= min(self._min_free_mb, usage.total / 4e6)
-
     def _work(self) -> None:
         while not self._stop.is_set():
             with contextlib.suppress(OSError):
-                make_room(self._folder, self._current, self._enough)
+                usage = shutil.disk_usage(self._folder)
+                # On a small disk the wish could never be met, and every drive would go in the attempt.
+                needed_bytes = min(self._min_free_mb * 1e6, usage.total / 4) - usage.free
+                if needed_bytes > 0:
+                    make_room(self._folder, self._current, needed_bytes)
+                self.free_mb = usage.free / 1e6
             self._stop.wait(CHECK_S)

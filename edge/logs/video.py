@@ -67,6 +67,10 @@ class VideoRecorder:
         self._waiting.put(None)
         self._thread.join(timeout_s)
 
+    @property
+    def _path(self) -> Path:
+        return drives.video_path(self._drive, self._camera, self._start_ms)
+
     def _work(self) -> None:
         while True:
             try:
@@ -84,7 +88,8 @@ class VideoRecorder:
         began = time.thread_time()
         try:
             self._encode(time_ms, no_wider_than(picture, self._width))
-            self.problem = None
+            if time_ms - self._start_ms >= SYNC_MS:  # a full disk may take a frame or two
+                self.problem = None
         except Exception as error:
             self._end_file()
             self.problem = f"cannot record the {self._camera} video: {getattr(error, 'strerror', None) or error}"
@@ -108,13 +113,12 @@ class VideoRecorder:
             del self._encoders[0]
         drives.claim(self._drive)
         self._start_ms = time_ms
-        path = drives.video_path(self._drive, self._camera, time_ms)
-        self._file = H264File(path, size_wh, self._fps, self._encoders[0], SURVIVES_CUTS)
+        self._file = H264File(self._path, size_wh, self._fps, self._encoders[0], SURVIVES_CUTS)
         return self._file
 
     def _sync(self) -> None:
         self._synced_ms = self._last_ms
-        drives.sync_path(drives.video_path(self._drive, self._camera, self._start_ms))
+        drives.sync_path(self._path)
         drives.sync_path(self._drive)
 
     def _end_file(self) -> None:
@@ -123,6 +127,9 @@ class VideoRecorder:
                 self._file.close()
             self._file = None
             self._sync()
+            with contextlib.suppress(OSError):
+                if not self._path.stat().st_size:  # each try on a full disk would leave one
+                    self._path.unlink()
 
 
 def recorded_pictures(

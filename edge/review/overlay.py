@@ -12,7 +12,7 @@ from edge.logs.moments import headway_s
 from edge.results import Alert, Box, Driver, Lanes, Objects, Result, RoadObject, Scene, Speed
 from edge.review import shapes
 from edge.review.cards import INK, WHITE, Card, Colour, Line, card, text_width
-from edge.review.words import UNITS, Tone, Units, alert_title, driver_state
+from edge.review.words import UNITS, Tone, Units, alert_title, driver_state, sentence
 
 GREEN: Colour = (153, 211, 52)
 BLUE: Colour = (248, 189, 56)
@@ -177,7 +177,7 @@ def _draw_alert(canvas: _Canvas, alert: Alert) -> None:
     colour = _alert_colour(alert)
     cv2.rectangle(canvas.picture, (0, 0), (canvas.width - 1, canvas.height - 1), colour, canvas.px(10))
     # OpenCV 4's fonts have ASCII only.
-    reason = Line(alert.reason.encode("ascii", "replace").decode()[:160], canvas.px(18), _ink_on(colour))
+    reason = Line(sentence(alert.reason).encode("ascii", "replace").decode()[:160], canvas.px(18), _ink_on(colour))
     while text_width(reason) > 0.85 * canvas.width and len(reason.text) > 8:
         reason = reason._replace(text=reason.text[:-8] + "...")
     title = Line(alert_title(alert.kind), canvas.px(34), _ink_on(colour))

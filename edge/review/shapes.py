@@ -10,7 +10,7 @@ from edge.review.cards import WHITE, Colour
 
 # OpenCV takes fractions of a pixel as this many extra bits; whole pixels would make slow lines crawl.
 _SHIFT = 3
-_FADE_STEPS = 28
+_FADE_STEPS = 48
 
 
 def _subpixels(points: np.ndarray) -> np.ndarray:
@@ -42,7 +42,7 @@ def brackets(picture: np.ndarray, boxes: Sequence[Box], colour: Colour, width: f
 def lane_carpet(
     picture: np.ndarray, lines: Sequence[np.ndarray], colour: Colour, line_px: float, under: Sequence[Box]
 ) -> None:
-    """Fills the space between two lines, or draws one. It fades with distance and passes under the given boxes."""
+    """Fills the space between two lines, or draws one. It fades at both ends and passes under the given boxes."""
     lines = [line[line[:, 1].argsort()] for line in lines]
     points = np.concatenate(lines)
     size_wh = picture.shape[1::-1]
@@ -63,6 +63,7 @@ def lane_carpet(
         painted[top:bottom, left:right] = road[top:bottom, left:right]
     step = -(-len(road) // _FADE_STEPS)
     for top in range(0, len(road), step):
-        opacity = 0.22 + 0.26 * top / len(road)
+        nearness = top / len(road)
+        opacity = min(0.24 + 0.3 * nearness, 2.6 * (1 - nearness))
         band = road[top : top + step]
         cv2.addWeighted(painted[top : top + step], opacity, band, 1 - opacity, 0, dst=band)

@@ -113,7 +113,7 @@ class Summary:
         return float(np.average(values[where], weights=self._seconds[where])) if where.any() else None
 
 
-def _held_maximum(values: np.ndarray, samples: int = 10) -> float | None:
+def _held_maximum(values: np.ndarray, samples: int = 20) -> float | None:
     """The highest value that was held for some samples in a row, so that one stray frame sets no record."""
     known = values[~np.isnan(values)]
     if not len(known):

@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from edge.review.words import alert_title, clock, level_name
+from edge.review.words import alert_title, clock, level_name, sentence
 
 WEB = Path(__file__).with_name("web")
 
@@ -24,6 +24,7 @@ def fill_template(template: str, /, **values: Any) -> str:
         "clock": clock,
         "alert_title": alert_title,
         "level_name": level_name,
+        "sentence": sentence,
         "percent": _percent,
         "date": lambda unix_s: time.strftime("%a %d %b %Y, %H:%M %Z", time.localtime(unix_s)),
     }

@@ -32,6 +32,10 @@ def alert_title(kind: str) -> str:
     return _ALERT_TITLES.get(kind) or kind.replace("_", " ").capitalize()
 
 
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def level_name(level: int) -> str:
     return "emergency" if level >= 3 else "warning" if level == 2 else "advice"
 

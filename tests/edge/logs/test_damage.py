@@ -74,7 +74,14 @@ def test_absurd_sizes_are_not_believed(log):
     a_terabyte = zstandard.FRAME_HEADER + b"\xe4" + (2**40).to_bytes(8, "little")
     bomb = zstandard.ZstdCompressor(write_checksum=True).compress(bytes(20_000_000))
     foreign = zstandard.ZstdCompressor(write_checksum=True).compress(b"\xff" * 64)
-    assert log.check(a_terabyte + bomb + foreign + log.whole).gaps == []
+    four_gigabytes = zstandard.ZstdCompressor(write_checksum=True).compress(bytes(4) + b"\xff\xff\xff\x1f" + bytes(64))
+    assert log.check(a_terabyte + bomb + foreign + four_gigabytes + log.whole).gaps == []
+
+
+def test_a_segment_that_was_compressed_again_reads_the_same(log):
+    plain = zstandard.ZstdDecompressor().stream_reader(log.whole, read_across_frames=True).read()
+    drive = log.check(zstandard.ZstdCompressor(19, write_checksum=True).compress(plain))
+    assert list(drive) == EVENTS and drive.header and drive.gaps == []
 
 
 def test_lost_and_copied_segments(tmp_path):

@@ -141,6 +141,6 @@ def test_drives_are_listed_and_kept(drive, capsys):
     assert main(["drives", str(drive.parent)]) == 0
     _, first, second = capsys.readouterr().out.splitlines()
     assert all(words in first for words in (drive.name, "1 collision", "kept", "été 1.MP4"))
-    assert all(words in second for words in ("0:02", "kB", "none", "cut off"))
+    assert all(words in second for words in ("0:03", "kB", "none", "cut off"))
     assert main(["drives", "--release", str(drive)]) == 0 and not (drive / "keep").exists()
     assert main(["drives", str(drive.parent), "--keep", "9"]) == 1 and "no drive 9" in capsys.readouterr().err

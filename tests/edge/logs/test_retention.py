@@ -1,3 +1,5 @@
+import math
+import os
 import shutil
 from types import SimpleNamespace
 
@@ -44,7 +46,7 @@ def test_only_its_own_files_are_ever_deleted(tmp_path):
     (notes := annotated / "00000.mp4").touch()
     current = recorded(folder, 2)
     staying = {notes, *(file for drive in (replay, copy, other_unit, moved, current) for file in drive.iterdir())}
-    make_room(folder, current, enough=lambda: False)
+    make_room(folder, current, needed_bytes=math.inf)
     assert files(folder) == staying
     assert not spent.exists() and not (folder / drives.LEDGER / spent.name).exists()
 
@@ -53,12 +55,10 @@ def test_only_its_own_files_are_ever_deleted(tmp_path):
 def test_it_stops_when_enough_is_free(tmp_path, monkeypatch, disk_mb, deleted):
     recorded(tmp_path, 5)
     current = recorded(tmp_path, 1)
-    before = len(files(tmp_path))
-
-    def disk_usage(_):
-        return SimpleNamespace(total=disk_mb * 1e6, free=(300 + 200 * (before - len(files(tmp_path)))) * 1e6)
-
-    monkeypatch.setattr(shutil, "disk_usage", disk_usage)
+    before = files(tmp_path)
+    for file in before:
+        os.truncate(file, 200_000_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=disk_mb * 1e6, free=300e6))
     with Retention(tmp_path, current, min_free_mb=1000) as retention:
-        wait_until(lambda: retention.free_mb == 300 + 200 * deleted)
-    assert before - len(files(tmp_path)) == deleted
+        wait_until(lambda: retention.free_mb == 300)
+    assert len(before - files(tmp_path)) == deleted

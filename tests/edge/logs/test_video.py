@@ -52,7 +52,7 @@ def test_an_unwritable_disk_is_reported_and_tried_again(tmp_path):
     assert "cannot record the road video" in record(tmp_path / "file" / "drive", [0, 0.05]).problem
     drives.video_path(tmp_path, "road", 0).symlink_to("/dev/full")
     assert record(tmp_path, [n / 4 for n in range(40)]).problem is None
-    drives.video_path(tmp_path, "road", 0).unlink()
+    assert drives.video_starts_ms(tmp_path, "road")[0] >= video.RETRY_MS
     assert [t for t, _ in recorded_pictures(tmp_path, "road")][-1] == 9.75
 
 

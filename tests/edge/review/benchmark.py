@@ -79,9 +79,13 @@ def report(folder, hours):
     command(f"report of {2 * hours:g} h, an alert a minute", "report", drive, "-o", path)
     with sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        metrics = page.context.new_cdp_session(page)
+        metrics.send("Performance.enable")
         page.goto(path.as_uri())
         painted = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
-        print(f"opening its {path.stat().st_size / 1e6:.1f} MB: {page.evaluate(painted) / 1000:.2f} s")
+        wall_s = page.evaluate(painted) / 1000
+        (cpu_s,) = (m["value"] for m in metrics.send("Performance.getMetrics")["metrics"] if m["name"] == "ProcessTime")
+        print(f"opening its {path.stat().st_size / 1e6:.1f} MB: {wall_s:.2f} s, {cpu_s:.2f} s of the tab's CPU")
 
 
 def _watch(url):

@@ -24,7 +24,7 @@ def test_no_results_draw_nothing():
 def test_results_land_in_the_pictures_own_pixels():
     picture = drawn(Objects((LEAD,)), LANES)
     assert tuple(picture[275, 350]) == BLUE
-    assert picture[320, 300, 1] > 130 > 100 > picture[320, 300, 2], "the lane is green"
+    assert picture[310, 300, 1] > 130 > 100 > picture[310, 300, 2], "the lane is green"
     assert (picture[240, 300] == 100).all(), "and passes under the lead"
     assert (picture[320, 40] == 100).all()
 

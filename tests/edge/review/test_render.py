@@ -37,7 +37,7 @@ def watched(path):
     """Each frame's number, and whether the lane is drawn on it."""
     with av.open(str(path)) as container:
         pictures = [frame.to_ndarray(format="bgr24").astype(int) for frame in container.decode(video=0)]
-    return [(number_of(picture), picture[165, 160, 1] - picture[165, 160, 2] > 25) for picture in pictures]
+    return [(number_of(picture), picture[160, 160, 1] - picture[160, 160, 2] > 25) for picture in pictures]
 
 
 def expected(numbers):
