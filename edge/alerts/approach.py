@@ -28,6 +28,9 @@ class Approach(NamedTuple):
     def gap_after_m(self, duration_s: float) -> float:
         return self.gap_m + self.other.travel_m(duration_s) - self.own.travel_m(duration_s)
 
+    def after(self, duration_s: float) -> "Approach":
+        return Approach(self.gap_after_m(duration_s), self.own.after(duration_s), self.other.after(duration_s))
+
     def impact_s(self, within_s: float) -> float:
         """If neither changes what they are doing; infinite when there is none that soon."""
         earlier_m = self.gap_m
@@ -42,10 +45,9 @@ class Approach(NamedTuple):
 
     def braking_needed_mps2(self, reaction_s: float) -> float:
         """To stop short, if we begin after `reaction_s`."""
-        gap_m = self.gap_after_m(reaction_s)
+        gap_m, own, other = self.after(reaction_s)
         if gap_m <= 0:
             return math.inf
-        own, other = self.own.after(reaction_s), self.other.after(reaction_s)
         closing_mps, slowing_mps2 = max(0.0, own.mps - other.mps), max(0.0, -other.mps2)
         stands_before_speeds_match = 2 * gap_m * slowing_mps2 > closing_mps * other.mps
         if stands_before_speeds_match:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from edge.alerts.approach import Approach, Mover
 from edge.alerts.episode import Episode
 from edge.alerts.own_motion import OwnMotion
+from edge.alerts.suspects import Suspects
 from edge.config.alerts import AlertSettings
-from edge.labels import VEHICLES
 from edge.results import Alert, RoadObject
 
 # Seconds to impact, and the braking that a driver who reacts in REACTION_S would need.
@@ -21,10 +21,8 @@ ASSUMED_OTHER_MPS = 15.0
 # Beyond this share of our own speed, plus the margin, it is coming towards us.
 ONCOMING_SHARE, ONCOMING_MARGIN_MPS = 1.4, 3.0
 MAX_ACCELERATION_MPS2 = 9.0
-HALF_WIDTH_M = {"vehicle": 0.9, "person": 0.3}
-# Sideways motion is trusted this far ahead.
-SIDEWAYS_HORIZON_S = {"vehicle": 1.0, "person": 2.0}
-NEAR_PATH_M = 5.0
+# A measured deceleration is too noisy to warn on before the gap has clearly begun to close.
+MAX_TTC_S = 7.0
 
 
 class Threat(NamedTuple):
@@ -36,7 +34,8 @@ class Threat(NamedTuple):
 
 class CollisionWarning:
     def __init__(self, settings: AlertSettings) -> None:
-        self._settings = settings
+        self._bumper_ahead_m = settings.bumper_ahead_m
+        self._suspects = Suspects(settings.vehicle_width_m)
         self._warning_s, self._hard_braking_mps2 = LIMITS[settings.collision.sensitivity]
         self._episode = Episode(CONFIRM_S, RELEASE_S)
 
@@ -45,10 +44,10 @@ class CollisionWarning:
         return self._episode.level
 
     def update(self, t: float, things: tuple[RoadObject, ...], own: OwnMotion, latency_s: float) -> Alert | None:
-        worst = None
+        worst, suspects = None, self._suspects.update(t, things)
         if own.speed_mps is None or own.speed_mps >= MIN_SPEED_MPS:
-            for thing in things:
-                threat = self._threat(thing, own, latency_s) if thing.ttc_s is not None else None
+            for thing in suspects:
+                threat = self._threat(thing, own, latency_s)
                 if threat and (worst is None or threat.impact_s < worst.impact_s):
                     worst = threat
         level = 0 if worst is None else 3 if worst.impact_s <= EMERGENCY_S else 2
@@ -61,27 +60,18 @@ class CollisionWarning:
         return Alert("collision", self.level, reason)
 
     def _threat(self, thing: RoadObject, own: OwnMotion, latency_s: float) -> Threat | None:
-        if thing.distance_m is None or thing.closing_mps is None or not self._in_the_way(thing):
+        if thing.distance_m is None or thing.closing_mps is None:
             return None
-        approach = _approach(thing.distance_m - self._settings.bumper_ahead_m, thing.closing_mps, thing, own)
-        if approach.braking_needed_mps2(REACTION_S + latency_s) < self._hard_braking_mps2:
+        now = _approach(thing.distance_m - self._bumper_ahead_m, thing.closing_mps, thing, own).after(latency_s)
+        if now.gap_m > MAX_TTC_S * (now.own.mps - now.other.mps):
+            return None
+        if now.braking_needed_mps2(REACTION_S) < self._hard_braking_mps2:
             return None
         # On a bend, oncoming traffic points at us until the last moment.
         oncoming = thing.closing_mps > ONCOMING_SHARE * (own.speed_mps or math.inf) + ONCOMING_MARGIN_MPS
         within_s = EMERGENCY_S if oncoming else self._warning_s
-        impact_s = approach.impact_s(within_s + latency_s) - latency_s
-        return Threat(max(impact_s, 0.0), max(approach.gap_m, 0.0), thing) if impact_s <= within_s else None
-
-    def _in_the_way(self, thing: RoadObject) -> bool:
-        """A vehicle must be in our path and staying there. A person or cyclist may still be crossing into it."""
-        kind = "vehicle" if thing.label in VEHICLES else "person"
-        if thing.lateral_m is None:
-            return thing.in_path
-        if not thing.in_path and (kind == "vehicle" or abs(thing.lateral_m) > NEAR_PATH_M):
-            return False
-        ahead_s = min(thing.ttc_s or math.inf, SIDEWAYS_HORIZON_S[kind])
-        lateral_m = thing.lateral_m + (thing.lateral_mps or 0.0) * ahead_s
-        return abs(lateral_m) < self._settings.vehicle_width_m / 2 + HALF_WIDTH_M[kind]
+        impact_s = now.impact_s(within_s)
+        return Threat(impact_s, max(now.gap_m, 0.0), thing) if impact_s <= within_s else None
 
 
 def _approach(gap_m: float, closing_mps: float, thing: RoadObject, own: OwnMotion) -> Approach:

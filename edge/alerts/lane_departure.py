@@ -13,6 +13,8 @@ MARGIN_M = {"low": -0.15, "normal": 0.0, "high": 0.2}
 LOOK_AHEAD_S = 0.35
 EARLIEST_M, LATEST_M = 0.55, -0.6
 LINE_HALF_WIDTH_M = 0.07
+# A fast lane that seems narrower than this is more often a camera mounted higher than we think.
+NARROW_LANE_M, MAX_STRETCH = 3.3, 1.2
 MIN_DRIFT_MPS = 0.08
 MIN_CONFIDENCE = 0.5
 # A line counts once it has been seen this far clear of the tyre: one that turns up under the car is a seam or an arrow.
@@ -31,6 +33,7 @@ class LaneDepartureWarning:
         self._fast_enough = False
         self._indicated_t = -math.inf
         self._clear_t = dict.fromkeys(SIDES, -math.inf)
+        self._stretch = 1.0
         self._signalled = False
         self._logged_level = 0
 
@@ -46,6 +49,8 @@ class LaneDepartureWarning:
         self._fast_enough = (own.speed_mps or 0.0) >= (STOP_MPS if self._fast_enough else START_MPS)
         if indicator:
             self._indicated_t = t
+        if lanes.width_m:
+            self._stretch = min(max(NARROW_LANE_M / lanes.width_m, 1.0), MAX_STRETCH)
         leaving, on_a_line = self._look(t, lanes, latency_s)
         started = self._crossing.update(t, int(leaving is not None and self._fast_enough), lingering=on_a_line)
         if started:
@@ -80,5 +85,5 @@ class LaneDepartureWarning:
         return leaving, on_a_line
 
     def _tyre_gap_m(self, line: GroundLine, sign: int) -> float:
-        from_middle_m = sign * (line.c0 + self._settings.camera_right_m)
+        from_middle_m = sign * (line.c0 * self._stretch + self._settings.camera_right_m)
         return from_middle_m - self._settings.vehicle_width_m / 2 - LINE_HALF_WIDTH_M

@@ -43,10 +43,12 @@ class Scenery:
         blocks = range(max(0, int(view.along_m // BLOCK_M) - 1), int((view.along_m + SEEN_M) // BLOCK_M) + 1)
         props = [prop for block in blocks for prop in self._block(block)]
         feet = view.relative(np.array([prop.place for prop in props], complex))
-        for index in np.argsort(-feet.real):
+        # A building counts by its far end, so that the trees along its front are painted over it.
+        far_ends_m = feet.real + [prop.size_m * isinstance(prop.shape, Mesh) for prop in props]
+        for index in np.argsort(-far_ends_m):
             prop, foot = props[index], feet[index]
             if isinstance(prop.shape, Mesh):
-                if foot.real > -prop.size_m:
+                if far_ends_m[index] > 0:
                     placed = Placed.at(prop.shape, prop.place, prop.direction, view)
                     paint(picture, placed, self._lighting, exact=False)
                     if self._lighting.dark:

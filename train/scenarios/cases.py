@@ -23,6 +23,7 @@ RUN_ON_S = 0.3
 DEPARTURE_WINDOW_M = (0.75, -0.3)
 LEADS: tuple[Kind, ...] = ("car",) * 8 + ("van", "truck")
 TIMES_S = np.arange(0, 20, 0.01)
+MAX_TRIALS = 100_000
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,7 @@ CASES = {
 
 def build_trial(case: str, fov_deg: float, number: int, size_wh: tuple[int, int]) -> Trial:
     """Trials of one number share nothing between cases or lenses."""
-    seed = (list(CASES).index(case) * 1000 + round(fov_deg)) * 100_000 + number
+    seed = (list(CASES).index(case) * 1000 + round(fov_deg)) * MAX_TRIALS + number
     random = np.random.default_rng(seed)
     road = dataclasses.replace(random_road(random), lane_width_m=random.uniform(3.5, 3.75))
     weave_mps = random.uniform(-0.08, 0.08)

@@ -12,9 +12,10 @@ STILL = Motion()
 def thing_ahead(t, own, along, across=STILL, label="car"):
     """`along` counts from our bumper."""
     distance_m, closing_mps = along.position(t) - own.position(t) + BUMPER_M, own.rate(t) - along.rate(t)
+    size = 900 / max(distance_m, 1)
     in_path = abs(across.position(t)) < (1.65 if label == "car" else 1.05)
     return RoadObject(
-        1, label, 0.9, (0, 0, 1, 1), distance_m, across.position(t), across.rate(t), closing_mps,
+        1, label, 0.9, (0, 0, size, size), distance_m, across.position(t), across.rate(t), closing_mps,
         own.acceleration(t) - along.acceleration(t), distance_m / closing_mps if closing_mps > 0 else None,
         in_path, lead=in_path and label == "car",
     )  # fmt: skip
