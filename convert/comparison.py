@@ -60,12 +60,18 @@ def relative_error(expected: np.ndarray, got: np.ndarray) -> float:
     return float(np.sqrt(np.square(got - expected).mean() / variation))
 
 
-def likely_agreement(reference: np.ndarray, values: np.ndarray) -> float:
+def leading_scores(reference: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`values` for the classes that lead each sample in `reference`, best first, from their own mean."""
+    leaders = np.argsort(-reference.reshape(len(reference), -1), axis=1)[:, :RIVALS]
+    scores = np.take_along_axis(values.reshape(len(values), -1), leaders, axis=1)
+    return scores - scores.mean(axis=1, keepdims=True)
+
+
+def likely_agreement(reference: np.ndarray, values: np.ndarray, more_references: np.ndarray) -> float:
     """Top-1 agreement if any sample could meet any sample's errors: steadier than a count over a few samples."""
-    expected, got = (array.reshape(len(array), -1) for array in (reference, values))
-    leaders = np.argsort(-expected, axis=1)[:, :RIVALS]
-    scores, errors = (np.take_along_axis(array, leaders, axis=1) for array in (expected, got - expected))
-    return float(((scores[:, None] + errors).argmax(axis=2) == 0).mean())
+    errors = leading_scores(reference, values) - leading_scores(reference, reference)
+    contests = np.concatenate([reference, more_references])
+    return float(((leading_scores(contests, contests)[:, None] + errors).argmax(axis=2) == 0).mean())
 
 
 def _agreement(reference: np.ndarray, values: np.ndarray, kind: OutputKind) -> float | None:

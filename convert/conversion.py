@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ __all__ = ["ConversionFailed", "Metric", "Options", "check_destination", "conver
 
 MAX_FLOAT_ERROR = 0.02
 FEW_SAMPLES = 32
+SLOWER, NOTICEABLE_MS = 1.1, 0.5
 
 
 class ConversionFailed(UserError):
@@ -45,13 +47,14 @@ def convert(
     check_destination(out)
     if spec.is_picture:
         calibration, held_out = ([fit_picture(picture, spec) for picture in part] for part in (calibration, held_out))
-    judge = Judge(source, spec, held_out, options)
+    source = replace(source, tflite=tidy(source.tflite))
+    judge = Judge(source, spec, calibration, held_out, options)
     if options.task:
         try:
             check_task(_manifest(b"", spec, judge, options, {}), options.task)
         except UserError as error:
             raise UserError(f"this cannot be the {options.task} model: {error}") from error
-    exact = judge.examine("float", tidy(source.tflite))
+    exact = judge.examine("float", source.tflite)
     if exact.row.error > MAX_FLOAT_ERROR:
         raise UserError(
             f"before any quantization, the TFLite graph differs from the source (error {exact.row.error:.2f}): "
@@ -65,7 +68,7 @@ def convert(
         held_out_samples=len(held_out),
         manifest=_manifest(final.content, spec, judge, options, final.row.scores),
         rescue=rescued,
-        notes=(*operator_notes(final.content), *_sample_notes(judge, len(held_out))),
+        notes=(*operator_notes(final.content), *_sample_notes(judge, len(held_out)), *_speed_notes(exact, final)),
         failures=final.failures,
     )
     if final.failures:
@@ -95,7 +98,7 @@ def _quantize(
     plain = judge.examine(options.precision, quantizer.quantize())
     if plain.comfortable or not options.rescue or options.precision == "float16":
         return [plain], None
-    outcome = rescue(quantizer, judge, judge.error_probe(content, calibration))
+    outcome = rescue(quantizer, judge)
     # Float layers that bring no comfort are worth their cost only if they are needed to pass.
     if outcome is None or not (plain.failures or outcome[0].comfortable):
         return [plain], None
@@ -126,3 +129,8 @@ def _sample_notes(judge: Judge, held_out: int) -> list[str]:
     if not judge.sees_variation():
         return ["The source gives the same outputs for every sample, so the check shows little."]
     return [f"With under {FEW_SAMPLES} samples to check on, these figures are rough."] if held_out < FEW_SAMPLES else []
+
+
+def _speed_notes(exact: Verdict, final: Verdict) -> list[str]:
+    slower = final.row.cpu_ms > max(SLOWER * exact.row.cpu_ms, NOTICEABLE_MS)
+    return ["On this machine it is slower than the float model."] if slower else []

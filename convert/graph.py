@@ -98,6 +98,9 @@ class Graph:
         per_value = self.weights(operator)[0][0].size if self.has_weights(operator) else 1
         return per_value * math.prod(self.shape(operator.outputs[0]))
 
+    def total_multiply_adds(self) -> int:
+        return sum(map(self.multiply_adds, self.operators))
+
     def add_tensor(self, shape: Sequence[int], label: str = "", data: np.ndarray | None = None) -> int:
         tensor, buffer = schema.TensorT(), schema.BufferT()
         if data is not None:

@@ -3,10 +3,12 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from convert.comparison import are_probabilities, compare, guess_kind, likely_agreement
+from convert.comparison import are_probabilities, compare, guess_kind, leading_scores, likely_agreement, relative_error
+from convert.graph import Graph
 from convert.libraries import library_call
 from convert.options import Options
 from convert.report import Row
@@ -19,8 +21,9 @@ from edge.perception.model_input import input_writer
 Outputs = dict[str, np.ndarray]
 
 # Agreement on other pictures scatters around what was measured, so a rescue leaves this share of the limit unused.
-AGREEMENT_RESERVE = 0.5
-PROBE_SAMPLES = 8
+AGREEMENT_RESERVE = 0.4
+# A quick model is probed with more samples than a slow one.
+PROBE_MULTIPLY_ADDS, FEWEST_PROBES, MOST_PROBES = 4e9, 4, 24
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,15 @@ def float_inputs(samples: Sequence[np.ndarray], spec: InputSpec) -> list[np.ndar
 
 
 class Judge:
-    def __init__(self, source: Source, spec: InputSpec, held_out: Sequence[np.ndarray], options: Options) -> None:
-        self._held_out, self._options = held_out, options
+    def __init__(
+        self,
+        source: Source,
+        spec: InputSpec,
+        calibration: Sequence[np.ndarray],
+        held_out: Sequence[np.ndarray],
+        options: Options,
+    ) -> None:
+        self._float, self._calibration, self._held_out, self._options = source.tflite, calibration, held_out, options
         self._float_scores: Mapping[str, float] = {}
         with library_call("the source model does not run on the samples"):
             outputs, cpu_ms = _run_all(source.predict, float_inputs(held_out, spec))
@@ -80,16 +90,26 @@ class Judge:
             narrow = self._narrowly_agrees(outputs)
         return Verdict(content, row, tuple(failures), not failures and not narrow)
 
-    def error_probe(self, float_content: bytes, samples: Sequence[np.ndarray]) -> Callable[[bytes], float]:
-        """A quick measure of a graph's error on a few of `samples`."""
-        few = [samples[index] for index in np.unique(np.linspace(0, len(samples) - 1, PROBE_SAMPLES).astype(int))]
-        reference, _ = self._run(Model(float_content, self._manifest), few)
+    def error_probe(self) -> Callable[[bytes], float]:
+        """A quick measure of a graph's error, on a few of the calibration samples."""
+        count = np.clip(PROBE_MULTIPLY_ADDS // Graph(self._float).total_multiply_adds(), FEWEST_PROBES, MOST_PROBES)
+        few = self._calibration[:: max(1, len(self._calibration) // int(count))]
+        reference, _ = self._run(Model(self._float, self._manifest), few)
 
         def error_of(content: bytes) -> float:
             outputs, _ = self._run(Model(content, self._manifest), few)
-            return max(compare(reference[name], values, "values").error for name, values in outputs.items())
+            return max(self._telling_error(name, reference[name], outputs[name]) for name in outputs)
 
         return error_of
+
+    def _telling_error(self, name: str, reference: np.ndarray, values: np.ndarray) -> float:
+        if self.kinds[name] == "classes":
+            return relative_error(leading_scores(reference, reference), leading_scores(reference, values))
+        return compare(reference, values, "values").error
+
+    @cached_property
+    def _calibration_outputs(self) -> Outputs:
+        return self._run(Model(self._float, self._manifest), self._calibration)[0]
 
     def _run(self, model: Model, samples: Sequence[np.ndarray]) -> tuple[Outputs, float]:
         def predict(sample: np.ndarray) -> Outputs:
@@ -118,8 +138,11 @@ class Judge:
 
     def _narrowly_agrees(self, outputs: Outputs) -> bool:
         aim = 1 - (1 - self._options.min_agreement) * (1 - AGREEMENT_RESERVE)
-        classes = [name for name, kind in self.kinds.items() if kind == "classes"]
-        return any(likely_agreement(self._reference[name], outputs[name]) < aim for name in classes)
+        return any(
+            likely_agreement(self._reference[name], outputs[name], self._calibration_outputs[name]) < aim
+            for name, kind in self.kinds.items()
+            if kind == "classes"
+        )
 
     def _score_failures(self, scores: Mapping[str, float]) -> list[str]:
         metric, before = self._options.metric, self._float_scores

@@ -10,7 +10,7 @@ from rich.table import Table
 from convert.comparison import Comparison
 from edge.perception.manifest import Manifest
 
-LAYERS_NAMED = 8
+LAYERS_NAMED = 5
 
 
 class Row(Struct, frozen=True):
@@ -69,7 +69,7 @@ class Report(Struct, frozen=True):
         if not self.rescue:
             return []
         (plain, mixed), layers = self.rows[-2:], self.rescue.layers
-        named = ", ".join(layers[:LAYERS_NAMED]) + (", ..." if len(layers) > LAYERS_NAMED else "")
+        named = ", ".join(layers[:LAYERS_NAMED]) + (" and others" if len(layers) > LAYERS_NAMED else "")
         megabytes = (mixed.size_bytes - plain.size_bytes) / 1e6
         return [
             f"Kept {len(layers)} operators in float, {self.rescue.multiply_add_share:.0%} of the arithmetic: {named}.",

@@ -1,29 +1,26 @@
 """Keeping as few layers in float as the checks allow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import accumulate, takewhile
 
 from convert.graph import Graph
 from convert.judge import Judge, Verdict
-from convert.quantize.quantizer import Quantizer
-from convert.quantize.sensitivity import rank_layers
+from convert.quantize.quantizer import Kept, Quantizer
+from convert.quantize.sensitivity import Harm, measure_harms
 from convert.report import Rescue
 
 # Beyond this it would be a float model under another name.
 MAX_FLOAT_SHARE = 0.75
 
 
-def rescue(quantizer: Quantizer, judge: Judge, error_of: Callable[[bytes], float]) -> tuple[Verdict, Rescue] | None:
+def rescue(quantizer: Quantizer, judge: Judge) -> tuple[Verdict, Rescue] | None:
     """The smallest set that passes comfortably or, failing that, the largest allowed. None if none is allowed."""
     graph = Graph(quantizer.content)
-    work = {graph.name(operator.outputs[0]): graph.multiply_adds(operator) for operator in graph.operators}
-
-    def float_share(layers: tuple[str, ...]) -> float:
-        return sum(work[layer] for layer in layers) / sum(work.values())
-
-    growing = accumulate(rank_layers(quantizer, error_of), lambda kept, more: tuple(dict.fromkeys(kept + more)))
-    choices = list(takewhile(lambda layers: float_share(layers) <= MAX_FLOAT_SHARE, dict.fromkeys(growing)))
+    total = graph.total_multiply_adds()
+    shares = {graph.name(operator.outputs[0]): graph.multiply_adds(operator) / total for operator in graph.operators}
+    sizes = {graph.name(op.outputs[0]): graph.weights(op)[0].size for op in graph.operators if graph.has_weights(op)}
+    weight_shares = {layer: size / sum(sizes.values()) for layer, size in sizes.items()}
+    choices = list(_growing_cures(list(measure_harms(quantizer, judge.error_probe())), shares, weight_shares))
     if not choices:
         return None
 
@@ -32,7 +29,29 @@ def rescue(quantizer: Quantizer, judge: Judge, error_of: Callable[[bytes], float
         return judge.examine(f"{quantizer.precision} + float", quantizer.quantize(choices[choice]))
 
     best = first_that(lambda choice: verdict(choice).comfortable, len(choices))
-    return verdict(best), Rescue(choices[best], float_share(choices[best]))
+    layers = choices[best].layers
+    return verdict(best), Rescue(layers, sum(shares[layer] for layer in layers))
+
+
+def _growing_cures(harms: list[Harm], shares: dict[str, float], weight_shares: dict[str, float]) -> Iterator[Kept]:
+    """Each adds the cure that removes the most squared error for the arithmetic and weights it moves to float."""
+    kept = Kept()
+
+    def added_share(harm: Harm) -> float:
+        return sum(shares[layer] for layer in set(harm.cure.layers) - set(kept.layers))
+
+    def worth(harm: Harm) -> float:
+        growth = sum(weight_shares[layer] for layer in harm.cure.large_weights)
+        # Going from int8 to float and back costs something too.
+        return harm.error**2 / (added_share(harm) + 2 * growth + 1 / len(shares))
+
+    while True:
+        room = MAX_FLOAT_SHARE - sum(shares[layer] for layer in kept.layers)
+        harms = [harm for harm in harms if kept | harm.cure != kept and added_share(harm) <= room]
+        if not harms:
+            return
+        kept |= max(harms, key=worth).cure
+        yield kept
 
 
 def first_that(holds: Callable[[int], bool], count: int) -> int:

@@ -6,6 +6,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from convert.graph import Activation, Graph, activation
+from convert.libraries import library_call
 from edge.errors import UserError
 
 LABEL_LENGTH = 60
@@ -13,7 +14,8 @@ LABEL_LENGTH = 60
 
 def tidy(content: bytes) -> bytes:
     """Float32 throughout, one signature, and short tensor names that are unique."""
-    graph = Graph(content)
+    with library_call("it is not a whole TFLite file"):
+        graph = Graph(content)
     _refuse_unsuitable(graph)
     _ensure_signature(graph)
     for number, subgraph in enumerate(graph.model.subgraphs):
@@ -49,7 +51,11 @@ def _ensure_signature(graph: Graph) -> None:
 def _label(name: str) -> str:
     """Converters join the paths of all the layers that they fused; PyTorch's spell out each module's class."""
     path = name.split(";")[0].split("/")
-    return ".".join(re.sub(r"^.*\.[^_.]*_?|^.*\..*", "", part) for part in path).strip(".")[-LABEL_LENGTH:]
+    return (
+        ".".join(re.sub(r"^.*\.[^_.]*_?|^.*\..*", "", part) for part in path)
+        .strip(".")
+        .removeprefix("model.")[-LABEL_LENGTH:]
+    )
 
 
 def _widen_half_precision(graph: Graph) -> None:

@@ -1,7 +1,8 @@
 """A calibrated float graph, which can be quantized with any of its layers left in float."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from ai_edge_quantizer import qtyping, recipe_manager
@@ -11,17 +12,38 @@ from ai_edge_quantizer.algorithm_manager import AlgorithmName
 from convert.graph import Graph, Operator
 from convert.libraries import library_call
 from convert.options import Precision
-from convert.quantize.equalise import equalise, for_each_weight, split_hard_swishes
+from convert.quantize.equalise import equalise, split_hard_swishes
 from convert.quantize.ranges import Range, choose_ranges
+from convert.quantize.rounding import InputMoments, measure_moments, rounded_weights
 from convert.quantize.statistics import Channels, measure_channels
 
 ACTIVATION_BITS = {"int8": 8, "int16": 16}
 MAIN_GRAPH = "^#"
+ANY_KIND = qtyping.TFLOperationName.ALL_SUPPORTED
+MANY_WEIGHTS = 50_000
+
+
+@dataclass(frozen=True)
+class Kept:
+    """What stays in float. A layer goes by the name of its first output."""
+
+    layers: tuple[str, ...] = ()
+    large_weights: tuple[str, ...] = ()
+    """Other float layers with many weights still store them as int8."""
+
+    def __or__(self, more: "Kept") -> "Kept":
+        layers, weights = self.layers + more.layers, self.large_weights + more.large_weights
+        return Kept(tuple(dict.fromkeys(layers)), tuple(dict.fromkeys(weights)))
+
+
+NOTHING = Kept()
+
+
+def has_many_weights(graph: Graph, layer: Operator) -> bool:
+    return graph.has_weights(layer) and graph.weights(layer)[0].size > MANY_WEIGHTS
 
 
 class Quantizer:
-    """A layer goes by the name of its first output."""
-
     def __init__(
         self,
         content: bytes,
@@ -33,6 +55,8 @@ class Quantizer:
         self.content, self.precision = content, precision
         self.ranges: dict[str, Range] = {}
         self._channels: dict[str, Channels] = {}
+        self._moments: dict[str, InputMoments] = {}
+        self._rounded: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         if precision not in ACTIVATION_BITS:
             return
         graph = Graph(content)
@@ -43,51 +67,48 @@ class Quantizer:
         equalise(graph, self._channels)
         self.content, bits = graph.to_bytes(), ACTIVATION_BITS[precision]
         self.ranges = choose_ranges(self.content, self._channels, inputs, bits, input_range, output_ranges)
+        self._moments = measure_moments(self.content, inputs)
 
-    def quantize(self, kept_in_float: Collection[str] = ()) -> bytes:
-        graph = Graph(self.content)
-        if self.ranges:
-            for layer in filter(graph.has_weights, graph.operators):
-                if graph.name(layer.outputs[0]) not in kept_in_float:
-                    self.round_weights(graph, layer)
+    def quantize(self, kept: Kept = NOTHING) -> bytes:
+        graph, recipe = Graph(self.content), self._recipe()
+        for layer in graph.operators:
+            name = graph.name(layer.outputs[0])
+            scope, compact = f"^{re.escape(name)};", has_many_weights(graph, layer) and name not in kept.large_weights
+            if name in kept.layers and not compact:
+                recipe.add_quantization_config(scope, ANY_KIND, algorithm_key=AlgorithmName.NO_QUANTIZE)
+                continue
+            if name in kept.layers:
+                recipe.add_weight_only_config(scope, ANY_KIND, 8)
+            if self.ranges and graph.has_weights(layer):
+                self.round_weights(graph, layer)
         extremes = {
             name: {"min": np.float32([low]), "max": np.float32([high])} for name, (low, high) in self.ranges.items()
         }
         with library_call("the quantizer cannot handle it"):
-            quantizer = litert.Quantizer(graph.to_bytes(), self._recipe(kept_in_float))
+            quantizer = litert.Quantizer(graph.to_bytes(), recipe.get_quantization_recipe())
             result = quantizer.quantize(extremes or None, enable_progress_report=False)
         return bytes(result.quantized_model)
 
     def round_weights(self, graph: Graph, layer: Operator) -> None:
-        """Round as the quantizer will, and let the bias take back the mean shift that this causes."""
-        weights, bias = graph.weights(layer)
-        rows = weights.reshape(len(weights), -1).copy()
-        if covered := self.ranges.get(graph.name(layer.inputs[0])):
-            # The bias is an int32 in units of input step times weight step, which a dead channel's would overflow.
-            input_step = (covered[1] - covered[0]) / 2 ** (ACTIVATION_BITS[self.precision] + 1)
-            smallest = 127 * abs(bias) / (input_step * 2**31)
-            dead = abs(rows).max(axis=1) < smallest
-            rows[dead, 0] = smallest[dead]
-        steps = abs(rows).max(axis=1, keepdims=True).clip(1e-30) / 127
-        rounded = ((rows / steps).round() * steps).reshape(weights.shape)
-        if seen := self._channels.get(graph.name(layer.inputs[0])):
-            shifts = (weights - rounded) * for_each_weight(graph, layer, seen.mean.astype(np.float32))
-            bias = bias + shifts.reshape(len(bias), -1).sum(axis=1)
-        graph.set_weights(layer, rounded, bias)
+        name, source = graph.name(layer.outputs[0]), graph.name(layer.inputs[0])
+        if name not in self._rounded:
+            step = means = None
+            if source in self.ranges:
+                low, high = self.ranges[source]
+                step, means = (high - low) / 2 ** ACTIVATION_BITS[self.precision], self._channels[source].mean
+            covariance = self._moments[name].covariance() if name in self._moments else None
+            self._rounded[name] = rounded_weights(graph, layer, step, means, covariance)
+        graph.set_weights(layer, *self._rounded[name])
 
-    def _recipe(self, kept_in_float: Collection[str]) -> qtyping.ModelQuantizationRecipe:
-        recipe, kinds = recipe_manager.RecipeManager(), qtyping.TFLOperationName
+    def _recipe(self) -> recipe_manager.RecipeManager:
+        recipe = recipe_manager.RecipeManager()
         if self.precision == "float16":
-            recipe.add_weight_only_config(
-                MAIN_GRAPH, kinds.ALL_SUPPORTED, 16, algorithm_key=AlgorithmName.FLOAT_CASTING
-            )
+            recipe.add_weight_only_config(MAIN_GRAPH, ANY_KIND, 16, algorithm_key=AlgorithmName.FLOAT_CASTING)
         elif self.precision == "dynamic":
-            recipe.add_dynamic_config(MAIN_GRAPH, kinds.ALL_SUPPORTED, 8)
+            recipe.add_dynamic_config(MAIN_GRAPH, ANY_KIND, 8)
         else:
-            recipe.add_static_config(MAIN_GRAPH, kinds.ALL_SUPPORTED, ACTIVATION_BITS[self.precision], 8)
+            recipe.add_static_config(MAIN_GRAPH, ANY_KIND, ACTIVATION_BITS[self.precision], 8)
         # Only the main graph is calibrated, and a composite runs another.
-        recipe.add_quantization_config(".", kinds.STABLEHLO_COMPOSITE, algorithm_key=AlgorithmName.NO_QUANTIZE)
-        for name in kept_in_float:
-            scope = f"(^|;){re.escape(name)};"
-            recipe.add_quantization_config(scope, kinds.ALL_SUPPORTED, algorithm_key=AlgorithmName.NO_QUANTIZE)
-        return recipe.get_quantization_recipe()
+        composite = qtyping.TFLOperationName.STABLEHLO_COMPOSITE
+        recipe.add_quantization_config(".", composite, algorithm_key=AlgorithmName.NO_QUANTIZE)
+        return recipe

@@ -1,43 +1,52 @@
 """Finding the layers whose rounding harms the outputs most."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from ai_edge_litert import schema_py_generated as schema
 
 from convert.graph import SHARING_SCALE, Graph, Operator
-from convert.quantize.quantizer import ACTIVATION_BITS, Quantizer
+from convert.quantize.quantizer import ACTIVATION_BITS, Kept, Quantizer, has_many_weights
 
 
-def rank_layers(quantizer: Quantizer, error_of: Callable[[bytes], float]) -> list[tuple[str, ...]]:
-    """Round one layer at a time in the float graph and measure the outputs. The worst comes first.
+class Harm(NamedTuple):
+    error: float
+    """At the outputs, with this one thing rounded and all else exact."""
+    cure: Kept
 
-    Each entry holds the layers that must stay in float for that one's weights and result to go unrounded.
-    """
-    graph, errors = Graph(quantizer.content), []
+
+def measure_harms(quantizer: Quantizer, error_of: Callable[[bytes], float]) -> Iterator[Harm]:
+    graph = Graph(quantizer.content)
     for position, layer in enumerate(graph.operators):
-        rounds_result = graph.name(layer.outputs[0]) in quantizer.ranges and graph.kind(layer) not in SHARING_SCALE
-        if rounds_result or graph.has_weights(layer):
-            layers = (graph.name(layer.outputs[0]), *(_readers(graph, layer) if rounds_result else ()))
-            errors.append((error_of(_rounded_alone(quantizer, graph.copy(), position)), layers))
-    return [layers for _, layers in sorted(errors, key=lambda entry: -entry[0])]
+        name = graph.name(layer.outputs[0])
+        # Large weights are tried on their own, so that they can stay small if only the layer's result suffers.
+        apart = has_many_weights(graph, layer)
+        weights = graph.has_weights(layer) and not apart
+        result = name in quantizer.ranges and graph.kind(layer) not in SHARING_SCALE
+        if apart:
+            yield Harm(error_of(_rounded(quantizer, graph.copy(), position, True, False)), Kept((name,), (name,)))
+        if weights or result:
+            layers = (name, *(_readers(graph, layer) if result else ()))
+            yield Harm(error_of(_rounded(quantizer, graph.copy(), position, weights, result)), Kept(layers))
 
 
-def _rounded_alone(quantizer: Quantizer, graph: Graph, position: int) -> bytes:
+def _rounded(quantizer: Quantizer, graph: Graph, position: int, weights: bool, result: bool) -> bytes:
     layer = graph.operators[position]
-    if graph.has_weights(layer):
+    if weights:
         quantizer.round_weights(graph, layer)
-    result = layer.outputs[0]
-    if covered := quantizer.ranges.get(graph.name(result)):
-        layer.outputs[0] = graph.add_tensor(graph.shape(result))
-        options = schema.FakeQuantOptionsT(*map(float, covered), ACTIVATION_BITS[quantizer.precision])
-        graph.replace(layer, layer, graph.new_operator("FAKE_QUANT", layer.outputs[:1], result, options))
+    if result:
+        tensor = layer.outputs[0]
+        layer.outputs[0] = graph.add_tensor(graph.shape(tensor))
+        low, high = quantizer.ranges[graph.name(tensor)]
+        low, high = (low, high) if quantizer.precision == "int8" else (-max(-low, high), max(-low, high))
+        options = schema.FakeQuantOptionsT(float(low), float(high), ACTIVATION_BITS[quantizer.precision])
+        graph.replace(layer, layer, graph.new_operator("FAKE_QUANT", layer.outputs[:1], tensor, options))
     return graph.to_bytes()
 
 
-def _readers(graph: Graph, layer: Operator) -> list[str]:
-    names = []
+def _readers(graph: Graph, layer: Operator) -> Iterator[str]:
+    """A result is rounded unless the layers that read it are in float too."""
     for reader in graph.consumers(layer.outputs[0]):
-        names.append(graph.name(reader.outputs[0]))
+        yield graph.name(reader.outputs[0])
         if graph.kind(reader) in SHARING_SCALE:
-            names += _readers(graph, reader)
-    return names
+            yield from _readers(graph, reader)
