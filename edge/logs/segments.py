@@ -20,7 +20,7 @@ class SegmentFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._file = path.open("ab", buffering=0)
-        self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
+        self._compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
         sync_path(path.parent)
 
     def append(self, block: bytes) -> None:

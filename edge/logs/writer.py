@@ -8,16 +8,20 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from edge.logs import drives
 from edge.logs.records import Block, block_record, frame_record, header_record
 from edge.logs.segments import MAX_BLOCK_BYTES, SegmentFile
-from edge.results import Alert, Event, Header
+from edge.results import Alert, Event, Header, Notice
 
 # A cut loses the open block and the one being synced, which leaves an SD card the other half of a second.
 BLOCK_S = 0.5
 # What may wait for the disk: some three minutes of heavy traffic.
 MAX_WAITING_BYTES = 8_000_000
 AROUND_ALERT_S = 30
+# The networks empty the caches, so frames encoded one at a time cost nearly four times as much as a dozen together.
+FRAMES_A_BATCH = 12
 
 _place = attrgetter("camera", "frame", "t")
 
@@ -28,6 +32,17 @@ class _Sealed(NamedTuple):
     alert_times: list[float]
 
 
+def _encoded(events: list[Event]) -> bytes:
+    """A result that does not fit the schema costs only itself, and leaves a notice."""
+    try:
+        return frame_record(events)
+    except Exception as error:
+        if len(events) > 1:
+            return b"".join(_encoded([event]) for event in events)
+        notice = Notice("log", f"cannot store {type(events[0].result).__name__}: {error}")
+        return frame_record([replace(events[0], result=notice)])
+
+
 class DriveWriter:
     """Live, nothing that the disk does can block the caller or raise. A replay loses nothing: it waits, or raises."""
 
@@ -35,11 +50,14 @@ class DriveWriter:
         self.drive = drive
         self._live = live
         self._header = header_record(header)
-        self._changed = threading.Condition()
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
+        self._batch: list[Event] = []
+        self._batch_frames = 0
         self._open: list[bytes] = []
         self._open_bytes = 0
         self._open_alert_times: list[float] = []
-        self._opened_t = self._last_t = 0.0
+        self._seal_at_t = self._last_t = 0.0
         self._alerts: Counter[str] = Counter()
         self._sequence = 0
         self._waiting: deque[_Sealed] = deque()
@@ -47,6 +65,7 @@ class DriveWriter:
         self._dropping = self._closed = False
         self._error: OSError | None = None
         self._file: SegmentFile | None = None
+        self._segment = 0
         self._stored_header: bytes | None = None
         self._thread = threading.Thread(target=self._work, name="log", daemon=True)
         self._thread.start()
@@ -68,32 +87,26 @@ class DriveWriter:
         self._header = header_record(header)
 
     def write(self, events: Sequence[Event]) -> None:
-        """Cheapest with all the events of a frame in one call."""
-        records = [(t, frame_record(list(group))) for (_, _, t), group in groupby(events, _place)]
-        alerts = [(event.t, event.result.kind) for event in events if isinstance(event.result, Alert)]
-        with self._changed:
+        """Cheapest with all the events of a frame in one call. They must not be changed afterwards."""
+        with self._lock:
+            self._batch += events
+            self._batch_frames += 1
+            for event in events:
+                if type(event.result) is Alert or event.t >= self._seal_at_t:
+                    break
+            else:
+                if self._batch_frames < FRAMES_A_BATCH:
+                    return
             if not self._live:
                 self._changed.wait_for(lambda: self._waiting_bytes < MAX_WAITING_BYTES or self._error)
                 self._raise_error()
-            for t, record in records:
-                next_segment = drives.segment_at(t) > drives.segment_at(self._last_t)
-                if next_segment or t - self._opened_t >= BLOCK_S or self._open_bytes > MAX_BLOCK_BYTES // 4:
-                    self._seal()
-                if not self._open:
-                    self._opened_t = max(t, self._last_t)
-                self._open.append(record)
-                self._open_bytes += len(record)
-                self._last_t = max(self._last_t, t)
-            for t, kind in alerts:
-                self._alerts[kind] += 1
-                self._open_alert_times.append(t)
-            if alerts:
-                self._seal()
+            self._encode_batch()
 
     def close(self, timeout_s: float = 1.0) -> None:
         with self._changed:
             if self._closed:
                 return
+            self._encode_batch()
             self._seal()
             self._seal(closes=True)
             self._closed = True
@@ -104,6 +117,25 @@ class DriveWriter:
     def _raise_error(self) -> None:
         if self._error:
             raise OSError(self.problem) from self._error
+
+    def _encode_batch(self) -> None:
+        batch, self._batch, self._batch_frames = self._batch, [], 0
+        for (_, _, t), group in groupby(batch, _place):
+            if t >= self._seal_at_t or self._open_bytes > MAX_BLOCK_BYTES // 4:
+                self._seal()
+            self._last_t = max(self._last_t, t)
+            if not self._open:
+                segment_end_t = (drives.segment_at(self._last_t) + 1) * drives.SEGMENT_S
+                self._seal_at_t = min(self._last_t + BLOCK_S, segment_end_t)
+            events = list(group)
+            self._open.append(_encoded(events))
+            self._open_bytes += len(self._open[-1])
+            for event in events:
+                if type(event.result) is Alert:
+                    self._alerts[event.result.kind] += 1
+                    self._open_alert_times.append(t)
+        if self._open_alert_times:
+            self._seal()
 
     def _seal(self, closes: bool = False) -> None:
         if not (self._open or closes):
@@ -127,6 +159,7 @@ class DriveWriter:
                 if self._error:
                     self._changed.wait_for(lambda: self._closed, BLOCK_S)
                 elif not self._changed.wait_for(lambda: self._waiting, BLOCK_S):
+                    self._encode_batch()
                     self._seal()
                 finished, count = self._closed, len(self._waiting)
             try:
@@ -150,7 +183,7 @@ class DriveWriter:
             if header is not self._stored_header or block.closes:
                 file.append(block_record(Block()) + header)
                 self._stored_header = header
-            if self._live:
+            if self._live and alert_times:
                 self._mark(alert_times)
             file.append(block_record(block) + records)
             with self._changed:
@@ -161,14 +194,13 @@ class DriveWriter:
             file.sync()
 
     def _file_for(self, segment: int) -> SegmentFile:
-        path = drives.log_path(self.drive, segment)
-        if self._file is None or self._file.path != path:
+        if self._file is None or self._segment != segment:
             if self._file:
                 self._file.sync()
             self._close_file()
             if self._live:
                 drives.claim(self.drive)
-            self._file = SegmentFile(path)
+            self._file, self._segment = SegmentFile(drives.log_path(self.drive, segment)), segment
             self._stored_header = None
         return self._file
 

@@ -58,6 +58,14 @@ def test_a_camera_that_comes_late_is_in_the_header(tmp_path):
     assert Drive(log.drive).header == HEADER
 
 
+def test_a_result_that_cannot_be_stored_costs_only_itself(tmp_path):
+    with DriveWriter(drives.new_drive(tmp_path, live=True), HEADER, live=True) as log:
+        log.write([Event("road", 0, 0, Speed("fast", 1, True)), *alert(0)])
+    wait_until(lambda: Drive(log.drive).closed)
+    notice, kept = Drive(log.drive)
+    assert "cannot store Speed" in notice.result.message and [kept] == alert(0)
+
+
 def test_a_hung_disk_blocks_nothing_and_the_log_says_what_it_cost(tmp_path, monkeypatch):
     hung, released = threading.Event(), threading.Event()
     monkeypatch.setattr(os, "fsync", lambda _: (hung.set(), released.wait()))
