@@ -26,7 +26,9 @@ def print_report(report: Report) -> None:
 
 def _print_latency(latency: Latency) -> None:
     to_alert = {f"{camera}: capture to alert": spread for camera, spread in latency.capture_to_alert_ms.items()}
-    _print_spreads(f"Wall ms, {latency.seconds:g} s paced", latency.stage_ms | to_alert)
+    pace = f"at {latency.slowdown:g}x" if latency.slowdown else "paced"
+    _print_spreads(f"Wall ms, {latency.seconds:g} s {pace}", latency.stage_ms | to_alert)
+    print(f"Within the frame budget: {latency.in_budget_share:.1%} of frames")
     print("Rates:", ", ".join(f"{stage} {rate_hz:.1f} Hz" for stage, rate_hz in latency.rates_hz.items()))
     if latency.model_runs:
         print("Face models ran:", ", ".join(f"{name} x{count}" for name, count in latency.model_runs.items()))

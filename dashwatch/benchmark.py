@@ -11,12 +11,13 @@ from msgspec.structs import replace
 from dashwatch.live import cameras_present, run_until_stopped
 from edge import VERSION
 from edge.capture.frames import Source
-from edge.config import Config, load_config, overridden
+from edge.config import load_config, overridden
 from edge.errors import UserError
 from edge.results import CameraName
 from edge.runtime.bench.cost import measure_cost
 from edge.runtime.bench.latency import WARM_UP_S, LatencyTally
-from edge.runtime.bench.report import Latency, Report, Spread, read_report
+from edge.runtime.bench.report import Report, Spread, read_report
+from edge.runtime.bench.slowed import slowed_events
 from edge.runtime.bench.verdict import BOARDS, baseline_checks, board_of, budget_checks, machine_name
 from edge.runtime.daemon import Daemon
 from edge.runtime.models import Models
@@ -47,8 +48,20 @@ def benchmark(args: argparse.Namespace) -> Report:
         # A cabin video shows the real cost. Anything else may have no face in view.
         rehearse = not (named and "cabin" in videos)
         cost = measure_cost(cost_config, models, footage, scratch, args.against, rehearse)
-        cost_runs = _model_runs(models)
-        latency = _paced(config, models, scratch, videos, cameras, args.seconds, rehearse) if args.seconds else None
+        cost_runs, tally, latency = _model_runs(models), LatencyTally(cameras, config.budget.frame_ms), None
+        ended_t = WARM_UP_S + args.seconds
+        if args.slowdown:
+            for events in slowed_events(cost_config, models, footage, scratch, args.slowdown, ended_t, rehearse):
+                tally.add(events)
+        elif args.seconds:
+            daemon = Daemon(
+                config, models, scratch, videos, loop=True, trial=True, rehearse=rehearse, on_frame=tally.add
+            )
+            ended_t = run_until_stopped(daemon, ended_t)
+    if args.seconds:
+        live_cameras = len(videos) < len(cameras) and not args.slowdown
+        latency = tally.result(ended_t, live_cameras, dict(_model_runs(models) - cost_runs))
+        latency = replace(latency, slowdown=args.slowdown)
     machine = machine_name()
     report = Report(
         version=VERSION,
@@ -65,21 +78,6 @@ def benchmark(args: argparse.Namespace) -> Report:
     )
     checks = list(budget_checks(latency, BOARDS[report.board])) if latency and report.board else []
     return replace(report, checks=checks + (list(baseline_checks(report, earlier)) if earlier else []))
-
-
-def _paced(
-    config: Config,
-    models: Models,
-    out: Path,
-    videos: Mapping[CameraName, Source],
-    cameras: list[CameraName],
-    seconds: float,
-    rehearse: bool,
-) -> Latency:
-    tally, runs_before = LatencyTally(cameras), _model_runs(models)
-    daemon = Daemon(config, models, out, videos, loop=True, trial=True, rehearse=rehearse, on_frame=tally.add)
-    ended_t = run_until_stopped(daemon, WARM_UP_S + seconds)
-    return tally.result(ended_t, len(videos) < len(cameras), dict(_model_runs(models) - runs_before))
 
 
 def _model_runs(models: Models) -> Counter[str]:

@@ -19,6 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     length.add_argument(
         "--sustained", dest="seconds", action="store_const", const=SUSTAINED_S, help="15 minutes, to show throttling"
     )
+    parser.add_argument(
+        "--slowdown", type=float, metavar="N", help="simulate four cores, each N times slower than this"
+    )
     parser.add_argument("--board", choices=("pi4", "pi5", "orin-nano"), help="whose budget applies (default: this one)")
     parser.add_argument("--baseline", type=Path, metavar="FILE.json", help="fail if slower than this earlier --json")
     parser.add_argument("--junit", type=Path, metavar="FILE.xml", help="write the checks as JUnit XML")
@@ -28,8 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not (args.seconds == 0 or 2 <= args.seconds <= 86_400):
         raise UserError(f"--seconds is {args.seconds:g}, but must be 0, or from 2 to 86400")
-    if args.board and not args.seconds:
-        raise UserError("a board's budget is for the paced run, which --seconds 0 leaves out")
+    if args.slowdown is not None and not 0.1 <= args.slowdown <= 1000:
+        raise UserError(f"--slowdown is {args.slowdown:g}, but must be from 0.1 to 1000")
+    if (args.board or args.slowdown) and not args.seconds:
+        raise UserError("--board and --slowdown are for the paced run, which --seconds 0 leaves out")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import msgspec
 

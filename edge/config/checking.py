@@ -32,7 +32,9 @@ def checked(table: dict[str, Any], section: type[S], prefix: str = "") -> tuple[
         try:
             values[key] = msgspec.convert(value.strip().lower() if is_word else value, fields[key], strict=False)
         except msgspec.ValidationError:
-            problems.append(f"{prefix}{key} is {value!r:.60}, but must be {allowed(kind)}")
+            # These messages are logged, and a mistyped token is nearly the real one.
+            shown = "not usable" if key == "token" else f"{value!r:.60}"
+            problems.append(f"{prefix}{key} is {shown}, but must be {allowed(kind)}")
     try:
         return section(**values), problems
     except ValueError as error:
@@ -52,6 +54,8 @@ def allowed(kind: inspect.Type) -> str:
             return f"{kind.ge}" if kind.ge == kind.le else f"{noun} from {kind.ge} to {kind.le}"
         case inspect.VarTupleType(item_type=item):
             return f"a list, each {allowed(item)}"
+        case inspect.StrType(pattern=str(pattern)):
+            return f"text that matches {pattern}"
         case inspect.BoolType():
             return "true or false"
         case inspect.StructType():

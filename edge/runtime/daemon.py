@@ -28,6 +28,7 @@ from edge.runtime.pipeline import Pipeline
 from edge.runtime.rig import Rig
 from edge.runtime.scheduler import VIDEO_STAGES, Scheduler
 from edge.runtime.service import Systemd
+from edge.runtime.stage import Stage
 from edge.runtime.work import Work
 from edge.runtime.workers import Workers
 
@@ -71,8 +72,8 @@ class Daemon:
         self._own = not (recordings or trial)
         roles = cameras_in_use(config, recordings)
         # A cabin camera is optional, so one that was not named is missed only once it has been seen.
-        self._missed = [one for one in roles if one == "road" or len(roles) == 1 or config.cabin.source != "auto"]
-        self._pipeline = Pipeline(config, models, self._missed, rehearse)
+        optional = len(roles) > 1 and "cabin" not in recordings and config.cabin.source.lower() == "auto"
+        self._pipeline = Pipeline(config, models, ["road"] if optional else roles, rehearse)
         self._rig = Rig(config, self._pipeline.use_camera, self.fault)
         self._parking = Parking(replace(config.parking, enabled=config.parking.enabled and self._own))
         wanted = {"road": config.storage.video, "cabin": config.storage.cabin_video}
@@ -81,6 +82,7 @@ class Daemon:
         )
         self._header = drive_header(config, models, {role: source.info for role, source in recordings.items()})
         self._outputs = Outputs(config, out, self._header, self._own)
+        self._emitting = Stage("log", lambda: self._outputs, time.perf_counter)
         self.drive = self._outputs.drive
         self._workers = Workers(self.scheduler, self._pipeline.run, self._finish)
         self._feeds = [Feed(role, partial(self._connect, role), self._admit, self._camera_notice) for role in roles]
@@ -162,8 +164,8 @@ class Daemon:
             self._header = replace(self._header, sources=self._header.sources | {role: info})
             self._outputs.writer.update_header(self._header)
             self._camera_notice(role, f"{info.name}, {source_wh[0]}x{source_wh[1]}")
-        if VIDEO_STAGES[role] in due and not self._rig.road_is_guessed and self._outputs.record(role, frame):
-            self.scheduler.measured(VIDEO_STAGES[role], self._outputs.recorders[role].frame_cost_ms / 1000)
+        if VIDEO_STAGES[role] in due and not self._rig.road_is_guessed:
+            self.scheduler.measured(VIDEO_STAGES[role], self._outputs.record(role, frame))
 
     def _finish(self, ticket: Ticket) -> None:
         work, now = ticket.work, time.monotonic()
@@ -180,7 +182,9 @@ class Daemon:
             return
         work.remarks += self._taken_remarks()
         events = self._pipeline.conclude(work, now - ticket.captured_s, self._outputs.announcer.indicating)
-        self._outputs.emit(events, self._pipeline.alerts.state.active)
+        active = self._pipeline.alerts.state.active
+        with_snapshot = None if self._rig.road_is_guessed else self._pipeline.with_snapshot
+        self._emitting.run(work, lambda outputs: outputs.emit(events, active, with_snapshot))
         self._outputs.show(work.camera, work.frame, events)
         if self._on_frame:
             self._on_frame(events)
@@ -233,7 +237,7 @@ class Daemon:
         cameras = [f"{feed.role} camera: {feed.problem}" for feed in self._feeds if feed.problem]
         working = " and ".join(feed.role for feed in self._feeds if feed.role in self._newest and not feed.problem)
         state = "parked" if self.scheduler.parked else f"watching {working}" if working else "no pictures"
-        problems = filter(None, [*self._faults[:1], *cameras, self._outputs.problem])
+        problems = *self._faults[:1], *cameras, *self._outputs.problems
         return "; ".join([f"drive {self.drive.name}: {state}", *problems])
 
     def _has_ended(self) -> bool:

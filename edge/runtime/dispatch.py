@@ -15,7 +15,7 @@ from edge.runtime.work import Work
 JOBS = "road_network", "follow", "speed", "driver"
 STAGES_OF_JOB = {"follow": ("lanes", "tracking")}
 # Frames wait to leave while an older one is in a slow job; this bounds the memory that they hold.
-MAX_OPEN = 8
+MAX_OPEN = 6
 
 
 @dataclass(eq=False)

@@ -12,6 +12,7 @@ from edge.config import Config
 from edge.errors import UserError
 from edge.logs.drives import new_drive
 from edge.logs.retention import Retention
+from edge.logs.snapshot import no_wider_than
 from edge.logs.writer import DriveWriter
 from edge.results import Alert, AlertKind, CameraName, Event, Header, Notice
 from edge.runtime.announce import Announcer
@@ -28,17 +29,22 @@ class Outputs:
         self.drive = new_drive(out, live=own)
         self.writer = DriveWriter(self.drive, header, live=True)
         self.retention = Retention(out, self.drive, config.storage.min_free_mb) if own else None
-        self.recorders: dict[CameraName, Any] = {}
+        self._recorders: dict[CameraName, Any] = {}
         self._page: Any = None
         self._problems: dict[str, str | None] = {}
         self._notices: list[Notice] = []
         if config.page.enabled:
             self._serve_page(out)
 
-    def emit(self, events: list[Event], active: Mapping[AlertKind, int]) -> None:
+    def emit(
+        self,
+        events: list[Event],
+        active: Mapping[AlertKind, int],
+        with_snapshot: Callable[[list[Event]], list[Event]] | None = None,
+    ) -> None:
         alerts = [event.result for event in events if isinstance(event.result, Alert)]
         self.announcer.announce(alerts, active)
-        self.writer.write(events)
+        self.writer.write(with_snapshot(events) if with_snapshot else events)
         for alert in alerts:
             fields = {"ALERT_KIND": alert.kind, "ALERT_LEVEL": alert.level, "DRIVE": self.drive.name}
             log.warning("%s, level %d: %s", alert.kind, alert.level, alert.reason, extra=fields)
@@ -47,22 +53,26 @@ class Outputs:
         if self._page:
             self._page.show(camera, frame.picture, events, frame.source_wh)
 
-    def record(self, camera: CameraName, frame: Frame) -> bool:
-        if camera not in self.recorders:
+    def record(self, camera: CameraName, frame: Frame) -> float:
+        """Returns what recording a frame costs, in seconds."""
+        if camera not in self._recorders:
             # FFmpeg takes a while to load, and the first warning need not wait for it.
             from edge.logs.video import VideoRecorder
 
             fps = getattr(self._config, camera).fps
-            self.recorders[camera] = VideoRecorder(self.drive, camera, self._config.storage, fps)
-        return self.recorders[camera].offer(frame.t, frame.picture)
+            self._recorders[camera] = VideoRecorder(self.drive, camera, self._config.storage, fps)
+        # Scaled here, so that the frames which wait for a slow card are small.
+        started_s, recorder = time.thread_time(), self._recorders[camera]
+        recorder.offer(frame.t, no_wider_than(frame.picture, self._config.storage.video_width))
+        return time.thread_time() - started_s + recorder.frame_cost_ms / 1000
 
     @property
-    def problem(self) -> str | None:
-        return next(filter(None, self._problems.values()), None)
+    def problems(self) -> list[str]:
+        return [problem for problem in self._problems.values() if problem]
 
     def notices(self) -> list[Notice]:
         """What has gone wrong, or right again, since the last call."""
-        parts = {"log": self.writer} | {f"{camera} video": one for camera, one in self.recorders.copy().items()}
+        parts = {"log": self.writer} | {f"{camera} video": one for camera, one in self._recorders.copy().items()}
         notices, self._notices = self._notices + self.announcer.notices(), []
         for name, part in parts.items():
             if (problem := part.problem) != self._problems.get(name):
@@ -72,7 +82,7 @@ class Outputs:
 
     def close(self, timeout_s: float) -> None:
         """All at once, so that none that hangs uses up another's time."""
-        parts = self.writer, self.announcer, self.retention, self._page, *self.recorders.values()
+        parts = self.writer, self.announcer, self.retention, self._page, *self._recorders.values()
         side_by_side([part.close for part in parts if part], timeout_s)
 
     def _serve_page(self, out: Path) -> None:

@@ -29,7 +29,7 @@ from edge.runtime.work import Work
 
 JOBS_IN_ORDER = {"road": ("road_network", "speed", "follow"), "cabin": ("driver",)}
 UNKNOWN_SPEED = Speed(0.0, math.inf, valid=False)
-SPEED_FRESH_S = 1.0
+FRESH_S = 1.0
 CALIBRATION_EVERY_S = 1.0
 
 
@@ -76,7 +76,7 @@ class Pipeline:
 
     def speed_at(self, t: float) -> Speed | None:
         measured_t, speed = self._speed
-        return speed if t - measured_t <= SPEED_FRESH_S else None
+        return speed if t - measured_t <= FRESH_S else None
 
     def run(self, job: str, work: Work) -> None:
         if job == "road_network":
@@ -123,14 +123,20 @@ class Pipeline:
         """A frame's alerts and events, on one thread at a time. An unpaced replay has no latency to allow for."""
         if work.camera == "road":
             self._road_frame = work.frame
-        raised = self.alerts.run(work, lambda alerts: self._judge(alerts, work, latency_s or 0.0, indicator)) or []
-        work.remarks += raised
+        raised = self.alerts.run(work, lambda alerts: self._judge(alerts, work, latency_s or 0.0, indicator))
+        work.remarks += raised or []
         if latency_s is None:
             latency_ms = sum(work.stage_ms.values())
         else:
             latency_ms = latency_s * 1000 + work.stage_ms.get("alerts", 0)
-        events = work.events(latency_ms)
-        return self._snapshot() + events if raised else events
+        return work.events(latency_ms)
+
+    def with_snapshot(self, events: list[Event]) -> list[Event]:
+        """Adds a picture of the road to a frame that raised an alert, whichever camera it is from."""
+        frame = self._road_frame
+        if frame and any(isinstance(one.result, Alert) and one.t - frame.t <= FRESH_S for one in events):
+            return [Event("road", frame.index, frame.t, take_snapshot(frame.picture)), *events]
+        return events
 
     def ended(self, camera: CameraName) -> None:
         self.alerts.state.degraded.ended(camera)
@@ -149,8 +155,3 @@ class Pipeline:
             speed = work.speed or self.speed_at(t)
             return alerts.update_road(t, speed, work.objects, work.lanes, latency_s, indicator)
         return alerts.update_idle(t)
-
-    def _snapshot(self) -> list[Event]:
-        """Of the road, whichever camera raised the alert."""
-        frame = self._road_frame
-        return [Event("road", frame.index, frame.t, take_snapshot(frame.picture))] if frame else []

@@ -17,8 +17,8 @@ from edge.runtime.models import Models
 from edge.runtime.pipeline import Pipeline
 from edge.runtime.work import Work
 
-FRAMES_AHEAD = 4
-FRAMES_DECODED_AHEAD = 2
+FRAMES_AHEAD = 3
+FRAMES_DECODED_AHEAD = 1
 
 
 def named_sources(road: Source | None, cabin: Source | None) -> dict[CameraName, Source]:
@@ -39,7 +39,7 @@ def replay_events(
             if work.camera == "road":
                 pipeline.measure_speed(work)
                 pipeline.follow(work)
-            yield pipeline.conclude(work)
+            yield pipeline.with_snapshot(pipeline.conclude(work))
             if is_last:
                 pipeline.ended(work.camera)
 

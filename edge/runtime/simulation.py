@@ -3,9 +3,9 @@
 import heapq
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from edge.capture.frames import Source
+from edge.capture.frames import Frame, Source
 from edge.config import Config
 from edge.results import CameraName, Event, Health
 from edge.runtime.dispatch import JOBS, Dispatcher, Ticket
@@ -15,26 +15,25 @@ from edge.runtime.replay import named_sources
 from edge.runtime.scheduler import Scheduler
 from edge.runtime.work import Work
 
-# CPU time on one core of an AMD EPYC (Zen 5), in heavy traffic. Alerts and the log count towards follow and driver.
+# Each job's share of the frame on one core of an AMD EPYC (Zen 5), for trials that must be repeatable. Alerts and the
+# log count towards follow and driver. `dashwatch bench --slowdown` measures the real costs instead.
 REFERENCE_MS = {"road_network": 3.2, "speed": 0.7, "follow": 1.1, "driver": 1.4, "video": 1.2}
 
 
 class SimulatedBoard:
-    """Each worker runs one job to its end, the most important first. `cost_s` is given the job and its frame."""
+    """Each worker runs one job to its end, the most important first. `run` does a job and says how long it took."""
 
     def __init__(
         self,
         scheduler: Scheduler,
         workers: int,
-        run: Callable[[str, Work], None],
-        cost_s: Callable[[str, Work], float],
+        run: Callable[[str, Work], float],
         health: Callable[[float], Health] = lambda t: Health(),
     ) -> None:
-        self._scheduler, self._workers, self._run, self._cost_s, self._health = scheduler, workers, run, cost_s, health
+        self._scheduler, self._workers, self._run, self._health = scheduler, workers, run, health
         self._dispatcher = Dispatcher(scheduler)
         self._busy: dict[str, tuple[float, float]] = {}
         self._to_encode: deque[Work] = deque(maxlen=8)
-        self.encoded_times: list[float] = []
 
     def play(self, works: Iterator[Work]) -> Iterator[tuple[Work, float]]:
         """Each frame as it leaves, with its latency."""
@@ -62,14 +61,11 @@ class SimulatedBoard:
             if job in self._busy or len(self._busy) == self._workers:
                 continue
             if job == "video" and self._to_encode:
-                work = self._to_encode.popleft()
-                self.encoded_times.append(work.frame.t)
+                cost_s = self._run(job, self._to_encode.popleft())
             elif job != "video" and (ticket := self._dispatcher.take(job, now)):
-                work = ticket.work
-                self._run(job, work)
+                cost_s = self._run(job, ticket.work)
             else:
                 continue
-            cost_s = self._cost_s(job, work)
             self._busy[job] = now + cost_s, cost_s
 
 
@@ -90,12 +86,18 @@ def simulated_events(
     sources = named_sources(road, cabin)
     pipeline = Pipeline(config, models or Models.load(config, sources), sources, clock=lambda: 0.0)
     scheduler = Scheduler(config.budget, workers, recorded=["road"])
-    board = SimulatedBoard(scheduler, workers, pipeline.run, lambda job, _: slowdown * costs_ms[job] / 1000)
+
+    def run(job: str, work: Work) -> float:
+        if job != "video":
+            pipeline.run(job, work)
+        return slowdown * costs_ms[job] / 1000
+
+    board = SimulatedBoard(scheduler, workers, run)
     for work, latency_s in board.play(works_in_order(sources)):
         yield pipeline.conclude(work, latency_s)
 
 
-def works_in_order(sources: Mapping[CameraName, Source]) -> Iterator[Work]:
+def works_in_order(sources: Mapping[CameraName, Iterable[Frame]]) -> Iterator[Work]:
     def works(camera: CameraName) -> Iterator[Work]:
         return (Work(camera, frame) for frame in sources[camera])
 

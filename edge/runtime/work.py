@@ -48,7 +48,7 @@ class Work:
             across, down = (source / size for source, size in zip(frame.source_wh, frame.size_wh, strict=True))
             results = [_scaled(result, across, down) for result in results]
         timing = Timing(
-            self.stage_ms, latency_ms, tuple(self.skipped), self.dropped_frames, frame.exposure_ms, frame.gain
+            self.stage_ms.copy(), latency_ms, tuple(self.skipped), self.dropped_frames, frame.exposure_ms, frame.gain
         )
         return [Event(self.camera, frame.index, frame.t, result) for result in (*results, *self.remarks, timing)]
 

@@ -57,7 +57,7 @@ def measure_cost(
             for work in works:
                 for job in JOBS_IN_ORDER[work.camera]:
                     pipeline.run(job, work)
-                events = pipeline.conclude(work)
+                events = pipeline.with_snapshot(pipeline.conclude(work))
                 work.stage_ms["log"] = _cpu_ms(partial(log.write, events))
             return (time.thread_time() - started) * 1000
 

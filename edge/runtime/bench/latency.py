@@ -12,7 +12,7 @@ WARNING_STAGES: dict[CameraName, tuple[str, ...]] = {
 }
 # Caches are cold and the scheduler has measured nothing yet.
 WARM_UP_S = 1.0
-PERIOD_S = 30
+PERIOD_S = 30.0
 
 
 class _Stretch:
@@ -38,7 +38,8 @@ class _Stretch:
 
 
 class LatencyTally:
-    def __init__(self, cameras: Collection[CameraName]) -> None:
+    def __init__(self, cameras: Collection[CameraName], budget_ms: float) -> None:
+        self._budget_ms = budget_ms
         self._stages = [stage for camera in cameras for stage in WARNING_STAGES[camera]]
         self._whole, self._periods = _Stretch(), defaultdict[int, _Stretch](_Stretch)
         self._stages_ms: dict[str, list[float]] = defaultdict(list)
@@ -59,6 +60,7 @@ class LatencyTally:
     def result(self, ended_t: float, live_cameras: bool, model_runs: dict[str, int]) -> Latency:
         """Rates are over the whole time, so that a camera or stage that stops brings them down."""
         whole, seconds = self._whole, max(ended_t - WARM_UP_S, 0)
+        latencies_ms = [ms for values in whole.latencies_ms.values() for ms in values]
         periods = [
             Period(
                 number * PERIOD_S,
@@ -84,4 +86,5 @@ class LatencyTally:
             bool(whole.highest("throttled")),
             bool(whole.highest("under_voltage")),
             periods,
+            round(sum(ms <= self._budget_ms for ms in latencies_ms) / max(len(latencies_ms), 1), 4),
         )

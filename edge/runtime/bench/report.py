@@ -55,6 +55,10 @@ class Latency(Struct, frozen=True):
     throttled: bool
     under_voltage: bool
     periods: list[Period]
+    in_budget_share: float = 0.0
+    """Of the frames that could raise an alert."""
+    slowdown: float | None = None
+    """Set when the clock was a simulated board's."""
 
 
 class Check(Struct, frozen=True):

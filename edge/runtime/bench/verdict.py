@@ -22,7 +22,7 @@ class Budget(NamedTuple):
 
 # Estimates from arithmetic throughput: none has been measured on its board.
 BOARDS = {
-    "pi4": Budget("Raspberry Pi 4", 250, 7, 0.3),
+    "pi4": Budget("Raspberry Pi 4", 250, 6, 0.4),
     "pi5": Budget("Raspberry Pi 5", 50, 10, 0.01),
     "orin-nano": Budget("Orin Nano", 70, 10, 0.01),
 }

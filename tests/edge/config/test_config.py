@@ -127,3 +127,8 @@ def test_every_key_is_in_the_manual():
 
     manual = (Path(__file__).parents[3] / "docs" / "configuration.md").read_text(encoding="utf-8")
     assert [key for key in keys(msgspec.to_builtins(Config())) if f"`{key}`" not in manual] == []
+
+
+def test_a_mistyped_token_is_not_repeated(written):
+    (problem,) = salvage_config(written('[page]\ntoken = "my secret token"'))[1]
+    assert "page.token" in problem and "secret" not in problem

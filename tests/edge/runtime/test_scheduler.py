@@ -27,8 +27,6 @@ class Trial:
             work.stage_ms[job] = 0
             if job == "road_network":
                 work.scene = "seen"
-
-        def cost_s(job, work):
             if stall == (job, work.frame.index):
                 return 3.0
             # Once a second the driver's stage looks for hands.
@@ -36,7 +34,7 @@ class Trial:
             return slowdown * costs_ms[job] * factor / 1000
 
         self.scheduler = Scheduler(BudgetConfig(), workers, recorded=["road"])
-        self.board = SimulatedBoard(self.scheduler, workers, run, cost_s, health)
+        self.board = SimulatedBoard(self.scheduler, workers, run, health)
         self.left = list(self.board.play(self.works()))
 
     def works(self):
@@ -48,7 +46,6 @@ class Trial:
     def rates_hz(self, start_s=5, end_s=None):
         end_s = end_s or self.seconds
         runs = Counter(job for job, work in self.started if start_s <= work.frame.t < end_s)
-        runs["video"] = sum(start_s <= t < end_s for t in self.board.encoded_times)
         runs["tags"] = sum(
             bool(work.scene) and "tags" not in work.skipped and start_s <= work.frame.t < end_s for work, _ in self.left
         )
