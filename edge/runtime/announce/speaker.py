@@ -23,7 +23,7 @@ def _pcm(tune: Tune, amplitude: float) -> bytes:
     return samples_of(tune, amplitude).tobytes()
 
 
-def _usual_device() -> str:
+def usual_device() -> str:
     """A Pi's default is its HDMI port or its jack, where a car seldom has anything plugged in."""
     for card in sorted(CARDS.glob("card[0-9]*")):
         if (card / "usbid").exists() and (card / "pcm0p").exists():
@@ -37,7 +37,7 @@ class Playback:
     def __init__(self, settings: SoundSettings, tune: Tune, loudness: float = 1.0) -> None:
         if sys.platform != "linux":
             raise SoundError("tones need ALSA, which only Linux has")
-        self._device = _usual_device() if settings.device == "auto" else settings.device
+        self._device = usual_device() if settings.device == "auto" else settings.device
         command = ["aplay", "-q", f"--device={self._device}", "-t", "raw", "-f", "S16_LE", "-r", str(SAMPLE_HZ)]
         try:
             # In memory, so that a full or read-only card cannot silence a warning.
