@@ -38,5 +38,6 @@ def run(args: argparse.Namespace) -> None:
         path = args.output or Path(f"{drive.name}.{chosen}")
         with new_output(path, drive) as scratch, scratch.open("wb") as file:
             write(drive, file)
-        print(path)
+        if path.is_file():
+            print(path)
     tell_gaps(drive)

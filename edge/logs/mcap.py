@@ -14,6 +14,7 @@ from msgspec import inspect
 from msgspec.structs import astuple
 
 from edge import VERSION
+from edge.errors import UserError
 from edge.logs.reader import Drive
 from edge.results import Event, Snapshot
 
@@ -68,6 +69,8 @@ def _form(kind: inspect.Type) -> _Form:
 
 
 def write_mcap(drive: Drive, out: BinaryIO) -> None:
+    if not out.seekable():
+        raise UserError("MCAP has an index, so it cannot go into a pipe: name a file with -o")
     started_ns = max(0, round(drive.header.started_unix_s * 1e6)) * 1000 if drive.header else 0
     writer = Writer(out)
     writer.start(library=f"dashwatch {VERSION}")

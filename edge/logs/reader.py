@@ -127,7 +127,8 @@ class Drive:
 
 def _split(content: bytes, path: Path) -> Iterator[tuple[Block, list[Any]]]:
     """Each block with its frames or its header. A zstd frame holds one, unless the segment was compressed again."""
-    block, held = None, []
+    block = None
+    held: list[Any] = []
     for record in records.Record.read_multiple_bytes(content):
         member = records.member_of(record)
         if member == "block":

@@ -1,6 +1,7 @@
 """Finds a drive's pictures: its own recording, or the video that was replayed."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,16 +15,23 @@ from edge.logs.video import recorded_pictures
 from edge.results import CameraName, SourceInfo
 
 
+class Shot(NamedTuple):
+    t: float
+    picture: np.ndarray
+    frame: int | None = None
+    """Known for a replay, whose log keeps the unit's clock, not the file's, if it was paced."""
+
+
 class Footage(NamedTuple):
     source: SourceInfo | None
-    pictures: Callable[[Callable[[float], bool]], Iterator[tuple[float, np.ndarray]]]
-    """Given a test of the drive's time, the pictures that pass it, each with its time."""
+    pictures: Callable[[Callable[[float], bool]], Iterator[Shot]]
+    """Given a test of the drive's time, the pictures that pass it."""
 
 
 def find_footage(drive: Drive, camera: CameraName, videos: Sequence[Path], max_width: int) -> Footage:
     source = drive.header.sources.get(camera) if drive.header else None
     if not videos and drives.video_starts_ms(drive.folder, camera):
-        return Footage(source, lambda wanted: recorded_pictures(drive.folder, camera, wanted))
+        return Footage(source, lambda wanted: starmap(Shot, recorded_pictures(drive.folder, camera, wanted)))
     if not videos:
         if source is None or not source.files:
             raise UserError(f"{drive.folder} has no {camera} video: none was recorded, or it was deleted to make room")
@@ -33,7 +41,7 @@ def find_footage(drive: Drive, camera: CameraName, videos: Sequence[Path], max_w
     video = VideoSource(videos, max_width, source.fps if source else None)
     if source and not _alike(source, video.info):
         raise UserError(f"{videos[0]} is {_format(video.info)}, but this drive's {camera} video was {_format(source)}")
-    return Footage(source or video.info, lambda wanted: ((frame.t, frame.picture) for frame in video.frames(wanted)))
+    return Footage(source or video.info, lambda wanted: (Shot(f.t, f.picture, f.index) for f in video.frames(wanted)))
 
 
 def _alike(logged: SourceInfo, found: SourceInfo) -> bool:

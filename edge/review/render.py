@@ -17,7 +17,7 @@ from edge.logs.moments import Moment, moments
 from edge.logs.output import new_output
 from edge.logs.reader import Drive
 from edge.results import Alert, CameraName, Driver, Lanes, Objects, Scene, Speed
-from edge.review.footage import find_footage
+from edge.review.footage import Shot, find_footage
 from edge.review.overlay import draw_cabin, draw_overlay
 from edge.review.words import Units, clock
 
@@ -73,8 +73,13 @@ class _Log:
         self._next = next(self._rows, None)
         self._alerts: list[tuple[float, Alert]] = []
 
-    def draw(self, picture: np.ndarray, t: float, source_wh: tuple[int, int] | None, look: Look) -> None:
-        while self._next and self._next.t <= t + ROUNDING_S:
+    def draw(self, shot: Shot, source_wh: tuple[int, int] | None, look: Look) -> None:
+        t, picture, frame = shot
+
+        def is_due(row: Moment) -> bool:
+            return row.frame <= frame if frame is not None and row.camera == look.camera else row.t <= t + ROUNDING_S
+
+        while self._next and is_due(self._next):
             self._row, self._next = self._next, next(self._rows, None)
             self._alerts += [(self._row.t, alert) for alert in self._row.alerts]
         self._alerts = [(raised, alert) for raised, alert in self._alerts if t - raised < ALERT_SHOWN_S]
@@ -120,7 +125,8 @@ def render(
     log, written = None, []
     outputs: dict[_Output, ExitStack] = {}
     with ExitStack() as everything:
-        for t, picture in _sized(takewhile(lambda shot: shot[0] <= end_s, footage.pictures(wanted)), look.width):
+        for shot in _sized(takewhile(lambda shot: shot.t <= end_s, footage.pictures(wanted)), look.width):
+            t, picture, _ = shot
             for output in [output for output in outputs if t > output.excerpt.end_s]:
                 outputs.pop(output).close()
             if log is None or (not outputs and waiting):
@@ -133,7 +139,7 @@ def render(
                     stack.enter_context(output.file)
                     outputs[output] = stack
                     written.append(excerpt.path)
-            log.draw(picture, t, source_wh, look)
+            log.draw(shot, source_wh, look)
             for output in outputs:
                 output.add(picture, t)
             on_progress(t)
@@ -142,10 +148,10 @@ def render(
     return written
 
 
-def _sized(shots: Iterator[tuple[float, np.ndarray]], width: int | None) -> Iterator[tuple[float, np.ndarray]]:
+def _sized(shots: Iterator[Shot], width: int | None) -> Iterator[Shot]:
     """All in one size, even if the camera changed its own."""
     size_wh = None
-    for t, picture in shots:
-        height, own_width = picture.shape[:2]
+    for shot in shots:
+        height, own_width = shot.picture.shape[:2]
         size_wh = size_wh or ((width, round(height * width / own_width)) if width else (own_width, height))
-        yield t, picture if size_wh == (own_width, height) else cv2.resize(picture, size_wh)
+        yield shot if size_wh == (own_width, height) else shot._replace(picture=cv2.resize(shot.picture, size_wh))

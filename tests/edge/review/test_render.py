@@ -63,6 +63,13 @@ def test_a_recording_is_drawn_at_its_capture_times_and_a_pause_is_cut(tmp_path):
         assert container.duration < 5_000_000
 
 
+def test_a_paced_replay_is_drawn_by_frame_although_its_clock_is_late(tmp_path):
+    source = SourceInfo("road.mp4", (1280, 720), FPS, False, (str(film(tmp_path / "road.mp4")),))
+    drive = logged(tmp_path / "drives", source, [n / FPS + 0.03 for n in range(9)])
+    assert main(["render", str(drive), "-o", str(tmp_path / "out.mp4")]) == 0
+    assert watched(tmp_path / "out.mp4") == expected(range(9))
+
+
 def test_a_time_range(replay, tmp_path):
     assert main(["render", str(replay), "-o", str(tmp_path / "out.mp4"), "--start", "0:04", "--end", "6.1"]) == 0
     assert watched(tmp_path / "out.mp4") == expected(range(20, 31))
