@@ -8,10 +8,13 @@ import numpy as np
 from edge.perception.camera import Camera, focal_px
 
 # The rest is sky and bonnet.
-MIN_HEIGHT_SHARE = 0.8
+MIN_HEIGHT_SHARE = 0.71
 # Through a wider lens, a car at braking distance would be too few pixels across.
 MAX_FOV_DEG = 82.0
-HORIZON_SHARE = 0.47
+# From the top: where the horizon goes in the view, and where it is taken to be in an uncalibrated picture.
+HORIZON_SHARE, USUAL_HORIZON_SHARE = 0.36, 0.47
+# Enlarging a picture this little would cost time and show nothing more.
+MAX_SKIPPED_SCALE = 1.15
 # The view follows the calibration in steps, so that boxes do not shiver with it.
 STEP_PX = 8
 
@@ -28,7 +31,8 @@ class View:
     def of(cls, size_wh: tuple[int, int], input_wh: tuple[int, int], camera: Camera | None = None) -> "View":
         (width, height), (input_width, input_height) = size_wh, input_wh
         scale = min(input_width / width, input_height / (MIN_HEIGHT_SHARE * height))
-        towards_x, towards_y = width / 2, height * HORIZON_SHARE
+        scale = 1.0 if 1 < scale < MAX_SKIPPED_SCALE else scale
+        towards_x, towards_y = width / 2, height * USUAL_HORIZON_SHARE
         if camera is not None:
             scale = max(scale, focal_px(input_width, MAX_FOV_DEG) / camera.focal_px)
             step = STEP_PX / scale

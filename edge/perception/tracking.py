@@ -13,8 +13,10 @@ from edge.perception.road import CONFIDENT_SCORE
 from edge.perception.road_scene import Detections, RoadScene
 from edge.perception.tracking_path import Path
 from edge.perception.tracking_track import Track
-from edge.results import Lanes, Objects, Speed
+from edge.results import Box, Lanes, Objects, Speed
 
+STARTING_SCORE = CONFIDENT_SCORE
+NESTED_SHARE, NESTED_IOU = 0.7, 0.25
 CONFIRMING_HITS = 3
 SHOWN_UNSEEN_S = 0.35
 KEPT_UNSEEN_S = 1.5
@@ -43,7 +45,9 @@ class Tracker:
             track.predict(elapsed)
         if scene is not None:
             viewpoint = Viewpoint(camera, camera.vanishing_xy[1], HORIZON_STD_RAD * camera.focal_px, scene.seen_xyxy)
-            self._correct(t, picture, scene.detections, viewpoint, Path.ahead(lanes, speed))
+            self._correct(
+                t, picture, scene.detections, viewpoint, Path.ahead(lanes, speed), -speed.yaw_rate_rps * camera.focal_px
+            )
             self._detected_t = t
         shown = [
             track
@@ -53,7 +57,9 @@ class Tracker:
         lead = min((track for track in shown if track.in_path and track.label in VEHICLES), key=_metres, default=None)
         return Objects(tuple(track.result(track is lead) for track in shown))
 
-    def _correct(self, t: float, picture: np.ndarray, found: Detections, viewpoint: Viewpoint, path: Path) -> None:
+    def _correct(
+        self, t: float, picture: np.ndarray, found: Detections, viewpoint: Viewpoint, path: Path, turning_px_s: float
+    ) -> None:
         boxes, scores, label_ids = found.boxes_xyxy.tolist(), found.scores.tolist(), found.label_ids.tolist()
         watched = self._watched()
         matches = dict(self._associate(found))
@@ -67,8 +73,21 @@ class Tracker:
                 track.id = next(self._ids)
         self._tracks = [track for track in self._tracks if track.id is not None or track.misses < 2]
         for index in sorted(set(range(len(scores))) - set(matches.values())):
-            if scores[index] >= CONFIDENT_SCORE:
-                self._tracks.append(Track(t, tuple(boxes[index]), scores[index], label_ids[index], viewpoint))
+            if scores[index] >= STARTING_SCORE and not self._is_part_of_a_track(boxes[index], label_ids[index]):
+                box = tuple(boxes[index])
+                self._tracks.append(Track(t, box, scores[index], label_ids[index], viewpoint, turning_px_s))
+
+    def _is_part_of_a_track(self, box: Box, label_id: int) -> bool:
+        """A second box on the same thing would become a rival for its detections."""
+        x0, y0, x1, y1 = box
+        for track in self._tracks:
+            u0, v0, u1, v1 = track.filter.box
+            if u0 < x1 and x0 < u1 and track.group == GROUP_OF_LABEL[label_id] and not track.misses:
+                shared = (min(x1, u1) - max(x0, u0)) * (min(y1, v1) - max(y0, v0))
+                smaller, larger = sorted(((x1 - x0) * (y1 - y0), (u1 - u0) * (v1 - v0)))
+                if shared > NESTED_SHARE * smaller and shared > NESTED_IOU * larger:
+                    return True
+        return False
 
     def _watched(self) -> list[Track]:
         """Those worth measuring on the pixels: the nearest in our path, and a nearer one that may be cutting in."""

@@ -8,6 +8,7 @@ from edge.results import Box
 BOX_STD = 0.05
 BOX_ACCELERATION_STD = 2.0
 BOX_FIRST_SPEED_STD = 3.0
+MAX_GROWTH_RATE = 1.5
 
 JERK_STD_MPS3 = 2.0
 FIRST_CLOSING_STD_MPS = 15.0
@@ -21,17 +22,21 @@ LOST_LOG_RATIO = 0.45
 
 
 class BoxFilter:
-    """Constant velocity for each of the four edges, which share one covariance."""
+    """Constant velocity for the centre and for the logarithm of the scale, which share one covariance.
 
-    def __init__(self, box: Box) -> None:
+    The shape has no velocity: edges that each kept their own would fold a half-hidden box flat.
+    """
+
+    def __init__(self, box: Box, sideways_px_s: float = 0.0) -> None:
         self.box = box
-        self._velocity = (0.0, 0.0, 0.0, 0.0)
+        self.sideways_px_s, self._down_px_s, self._growth_rate = sideways_px_s, 0.0, 0.0
         self._covariance = (BOX_STD**2, 0.0, BOX_FIRST_SPEED_STD**2)
 
     def predict(self, elapsed: float) -> None:
-        (x0, y0, x1, y1), (u0, v0, u1, v1) = self.box, self._velocity
-        x0, y0 = x0 + u0 * elapsed, y0 + v0 * elapsed
-        self.box = (x0, y0, max(x1 + u1 * elapsed, x0 + 1), max(y1 + v1 * elapsed, y0 + 1))
+        x0, y0, x1, y1 = self.box
+        half = math.exp(self._growth_rate * elapsed) / 2
+        x, y = (x0 + x1) / 2 + self.sideways_px_s * elapsed, (y0 + y1) / 2 + self._down_px_s * elapsed
+        self.box = (x - half * (x1 - x0), y - half * (y1 - y0), x + half * (x1 - x0), y + half * (y1 - y0))
         pp, pv, vv = self._covariance
         noise = BOX_ACCELERATION_STD**2 * elapsed
         self._covariance = (
@@ -41,11 +46,20 @@ class BoxFilter:
     def correct(self, box: Box) -> None:
         pp, pv, vv = self._covariance
         gain, speed_gain = pp / (pp + BOX_STD**2), pv / (pp + BOX_STD**2)
-        (x0, y0, x1, y1), (u0, v0, u1, v1) = self.box, self._velocity
+        x0, y0, x1, y1 = self.box
         a, b, c, d = box[0] - x0, box[1] - y0, box[2] - x1, box[3] - y1
         self.box = (x0 + gain * a, y0 + gain * b, x1 + gain * c, y1 + gain * d)
-        self._velocity = (u0 + speed_gain * a, v0 + speed_gain * b, u1 + speed_gain * c, v1 + speed_gain * d)
+        # When one edge jumps alone, something has covered or uncovered it: the two must agree to count as motion.
+        self.sideways_px_s += speed_gain * _agreed(a, c)
+        self._down_px_s += speed_gain * _agreed(b, d)
+        growth = speed_gain * _agreed((c - a) / (x1 - x0), (d - b) / (y1 - y0))
+        self._growth_rate = min(max(self._growth_rate + growth, -MAX_GROWTH_RATE), MAX_GROWTH_RATE)
         self._covariance = (pp * (1 - gain), pv * (1 - gain), vv - speed_gain * pv)
+
+
+def _agreed(one: float, other: float) -> float:
+    """The mean of two changes, leaning to the smaller."""
+    return (3 * one + other) / 4 if abs(one) < abs(other) else (one + 3 * other) / 4
 
 
 class RangeFilter:

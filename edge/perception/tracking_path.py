@@ -1,5 +1,6 @@
 """Where we are going, and what stands in the way."""
 
+import math
 from dataclasses import dataclass
 
 from edge.perception.ranging import SIZES, Viewpoint
@@ -42,6 +43,8 @@ class Path:
         # The box of a vehicle beside us includes its flank, so its own width is the better guide.
         half_width = SIZES[label].width / 2
         middle = (left + right) / 2
-        if not viewpoint.whole_sides(box)[0] and right - left < 2 * half_width:
-            middle = left + half_width if box[0] + box[2] > camera.size_wh[0] else right - half_width
+        if not viewpoint.whole_sides(box)[0] and left * right > 0:
+            # Only its inner edge is in the picture, and that is its far corner.
+            inner = min(left, right, key=abs) * (1 + SIZES[label].length / distance_m)
+            middle = inner + math.copysign(half_width, inner)
         return middle, abs(middle) - half_width - OWN_HALF_WIDTH_M + BRUSH_M

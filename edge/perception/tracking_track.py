@@ -22,13 +22,15 @@ LABEL_MEMORY = 0.95
 
 
 class Track:
-    def __init__(self, t: float, box: Box, score: float, label_id: int, viewpoint: Viewpoint) -> None:
+    def __init__(
+        self, t: float, box: Box, score: float, label_id: int, viewpoint: Viewpoint, sideways_px_s: float
+    ) -> None:
         self.id: int | None = None
         """Given when it is confirmed."""
         self.group = GROUP_OF_LABEL[label_id]
         self.label, self.score = OBJECT_LABELS[label_id], score
         self.hits, self.misses, self.born_t, self.seen_t = 1, 0, t, t
-        self.filter = BoxFilter(box)
+        self.filter = BoxFilter(box, sideways_px_s)
         self.range = RangeFilter(distance_of(self.label, box, viewpoint)) if self.label in SIZES else None
         self.gap_m = math.inf
         """Between its side and our path's."""

@@ -128,7 +128,7 @@ def _placement(
     scale_xy = REFERENCE_WIDTH / source_wh[0] * zoom * np.exp(random.normal(0, 0.04, 2))
     weights = _focus_weights(sample)
     if whole:
-        centre = random.normal(0.5, 0.03, 2) * source_wh
+        centre = random.normal((0.5, 0.56), 0.03) * source_wh
     elif len(weights) and random.random() < 0.8:
         focus = np.r_[boxes, sample.hard_negatives_xyxy][random.choice(len(weights), p=weights / weights.sum())]
         centre = (focus[:2] + focus[2:]) / 2 + random.uniform((-0.4, -0.25), (0.4, 0.4)) * size_wh / scale_xy

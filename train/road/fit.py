@@ -19,11 +19,11 @@ from train.road.loss import road_loss
 from train.road.network import RoadNetwork
 from train.road.samples import RoadSample
 
-INPUT_WH = (640, 288)
+INPUT_WH = (640, 256)
 CROP_WH = (320, 160)
 WARM_UP_STEPS = 100
 DECAY_SHARE = 0.6
-WHOLE_PICTURE_SHARE = 0.08
+WHOLE_PICTURE_SHARE = 0.13
 AVERAGE_EVERY = 4
 SAVE_EVERY = 100
 

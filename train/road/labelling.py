@@ -34,7 +34,7 @@ FIRST_PICTURE_S = 0.5
 
 
 @dataclass
-class _Moment:
+class Moment:
     t: float
     tracked: Sequence[RoadObject]
     tracked_later: list[RoadObject] = field(default_factory=list)
@@ -89,7 +89,7 @@ def label_video(
     return counts
 
 
-def labels_of(detections: Detections, moment: _Moment) -> list[tuple[str, Box]]:
+def labels_of(detections: Detections, moment: Moment) -> list[tuple[str, Box]]:
     def overlaps(things: Sequence[RoadObject]) -> np.ndarray:
         return iou_matrix(detections.boxes_xyxy, np.array([thing.box for thing in things]).reshape(-1, 4))
 
@@ -101,10 +101,10 @@ def labels_of(detections: Detections, moment: _Moment) -> list[tuple[str, Box]]:
     return labels
 
 
-def _track(source: Source, config: Config, every_s: float) -> tuple[dict[int, _Moment], Calibration | None]:
+def _track(source: Source, config: Config, every_s: float) -> tuple[dict[int, Moment], Calibration | None]:
     """The chosen frames' tracks by frame index, and the calibration that the whole video gave."""
-    moments: dict[int, _Moment] = {}
-    waiting: dict[int, _Moment] = {}
+    moments: dict[int, Moment] = {}
+    waiting: dict[int, Moment] = {}
     calibration, next_t = None, FIRST_PICTURE_S
     for event in (event for events in replay_events(config, source) for event in events):
         if isinstance(event.result, Calibration):
@@ -115,7 +115,7 @@ def _track(source: Source, config: Config, every_s: float) -> tuple[dict[int, _M
                 if event.t >= moment.t + HINDSIGHT_S:
                     moments[index] = waiting.pop(index)
             if event.t >= next_t:
-                waiting[event.frame], next_t = _Moment(event.t, event.result.objects), event.t + every_s
+                waiting[event.frame], next_t = Moment(event.t, event.result.objects), event.t + every_s
     return moments, calibration
 
 

@@ -24,7 +24,7 @@ def road_loss(outputs: RoadOutputs, batch: Batch) -> dict[str, Tensor]:
         # The masks leave out many more lines than they invent.
         "lines": 1.2 * _surface_loss(outputs.lines, batch.surface[:, 0], lines_known, entropy_weight=5, miss_weight=3),
         "drivable": 0.5 * _surface_loss(outputs.drivable, batch.surface[:, 1], drivable_known, entropy_weight=1.5),
-        "tags": 0.3 * functional.binary_cross_entropy_with_logits(outputs.tags, batch.tags, tags_known),
+        "tags": 1.2 * functional.binary_cross_entropy_with_logits(outputs.tags, batch.tags, tags_known),
     }
 
 

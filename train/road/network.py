@@ -86,8 +86,7 @@ class RoadNetwork(nn.Module):
         fine = self.merge8(self.lateral8(fine) + _doubled(middle))
         objects, surface = self.object_tower(fine), self.surface_tower(fine)
         classes = self.classes(objects)
-        # Detached: a picture's tags must not bend the scores of its boxes.
-        peaks = functional.max_pool2d(classes.detach(), classes.shape[2:]).flatten(1)
+        peaks = functional.max_pool2d(classes, classes.shape[2:]).flatten(1)
         tags = self.tags_from_peaks(peaks) + self.tags_from_context(coarse.mean((2, 3)))
         maps = (
             self.scores(objects), classes, self.offsets(objects), self.sizes(objects),
