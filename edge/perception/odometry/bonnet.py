@@ -18,7 +18,7 @@ class Bonnet:
         road_rows = np.flatnonzero(surface.drivable[:, columns * 3 // 8 : columns * 5 // 8].mean(1) > 128)
         if len(road_rows) < 3:
             return
-        lowest = surface.origin_xy[1] + (int(road_rows[-1]) + 0.5) * surface.cell_px
+        lowest = float(surface.origin_xy[1]) + (int(road_rows[-1]) + 0.5) * surface.cell_px
         if lowest > min(height, scene.seen_xyxy[3]) - 1.5 * surface.cell_px:
             self._recent.append(0.0)
         elif lowest > horizon_row + 0.1 * height:

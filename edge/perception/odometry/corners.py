@@ -7,15 +7,15 @@ import numpy as np
 
 from edge.perception.odometry.window import Window
 
-MOST_CORNERS = 36
+MOST_CORNERS = 32
 FEWEST_CORNERS = 5
 STRETCH_S = 0.29
 PATCH_WH = (8, 8)
 PYRAMID_LEVELS = 2
 STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.03)
-CELL_PX = 8
-# Below this much under the horizon there may be a bonnet, whose reflections move on their own.
-LOWEST_DIRECTION = 0.11
+LEAST_ROWS = 32
+# Further under the horizon lie the road, which foreshortening makes hard to track, and the bonnet.
+LOWEST_DIRECTION = 0.07
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class CornerTracks:
         self._middle = complex(*window.middle_xy)
         self._grey = np.empty((0, 0), np.uint8)
         self._points = self._anchors = self._velocities = np.empty(0, np.complex64)
-        self._t, self._anchored_t = 0.0, -np.inf
+        self._t, self._anchored_t = 0.0, -STRETCH_S
 
     def follow(self, t: float, grey: np.ndarray) -> Flow | None:
         """The flow since the previous picture."""
@@ -66,15 +66,22 @@ class CornerTracks:
     def begin_stretch(self, horizon: float, boxes_xyxy: np.ndarray, yaw_rate_rps: float) -> None:
         """Picks corners outside the boxes, spread over the picture."""
         window = self._window
-        bottom = max(4 * CELL_PX, int(window.middle_xy[1] + (horizon + LOWEST_DIRECTION) * window.focal_px))
+        bottom = max(LEAST_ROWS, int(window.middle_xy[1] + (horizon + LOWEST_DIRECTION) * window.focal_px))
         half = cv2.pyrDown(self._grey[:bottom])
         allowed = np.zeros_like(half)
         allowed[3:-1, 3:-3] = 1
         for left, top, right, low in (boxes_xyxy / 2).clip(0).astype(int).tolist():
             allowed[top : low + 2, max(0, left - 1) : right + 2] = 0
-        # The square root evens out contrast, so that dim scenery competes with lamps.
+        # The square root evens out contrast, so that dim scenery competes with lamps. Harris shuns edges,
+        # along which a track would slide.
         corners = cv2.goodFeaturesToTrack(
-            cv2.sqrt(half.astype(np.float32)), MOST_CORNERS, 0.003, half.shape[1] / 20, mask=allowed
+            cv2.sqrt(half.astype(np.float32)),
+            MOST_CORNERS,
+            1e-5,
+            half.shape[1] / 20,
+            mask=allowed,
+            useHarrisDetector=True,
+            k=0.1,
         )
         points = np.empty(0, np.complex64) if corners is None else 2 * corners.view(np.complex64).ravel()
         self._points = self._anchors = points

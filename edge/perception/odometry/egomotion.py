@@ -6,6 +6,7 @@ obey the same rule.
 """
 
 from dataclasses import dataclass
+from statistics import median
 
 import cv2
 import numpy as np
@@ -14,8 +15,8 @@ from edge.perception.odometry.corners import Flow
 
 TRACKING_NOISE_PX = 0.12
 STRETCH_NOISE_PX = 0.25
-# Tracking slips by this share of a point's own movement.
-SLIP = 0.02
+# Tracking slips by this share of a point's own movement; on the road its patch is distorted too.
+SLIP, GROUND_SLIP = 0.02, 0.15
 TYPICAL_DISTANCE_HEIGHTS = 50
 # How far yaw, pitch and roll rates stray from those expected, in rad/s.
 RATE_SPREAD = np.array([0.2, 0.05, 0.02])
@@ -27,6 +28,7 @@ STILL_PX = 0.2
 class Heading:
     direction: complex
     variance_xy: tuple[float, float]
+    expansion_per_s: float
 
 
 def rotation(flow: Flow, heading: complex, heights_per_s: float, yaw_rate_rps: float, focal_px: float) -> np.ndarray:
@@ -44,7 +46,7 @@ def rotation(flow: Flow, heading: complex, heights_per_s: float, yaw_rate_rps: f
     expected = np.array([yaw_rate_rps * flow.seconds, 0, 0])
     prior = (RATE_SPREAD * flow.seconds) ** -2
     angles, prior_matrix, prior_pull = expected, np.diag(prior), prior * expected
-    for leeway in (16, 2, 0.2, 0):
+    for leeway in (12, 1, 0):
         weighted = fields / (variances + leeway * 4 * noise**2 + (observed - angles @ fields) ** 2 / 2)
         angles = cv2.solve(weighted @ fields.T + prior_matrix, (weighted @ observed + prior_pull)[:, None])[1][:, 0]
     return angles
@@ -55,11 +57,11 @@ def heading_of(flow: Flow, guess: complex, angles: np.ndarray, focal_px: float) 
     points, moves = (flow.before + flow.after) / 2, flow.after - flow.before
     fields = _rotation_fields(points)
     prior = np.concatenate([RATE_SPREAD * flow.seconds / (1, 2, 1), [HEADING_SPREAD] * 2]) ** -2
-    start = np.array([*angles, guess.real, guess.imag])
-    start[1] = 0
     state = np.array([*angles, guess.real, guess.imag])
+    start, prior_matrix = state * (1, 0, 1, 1, 1), np.diag(prior)
+    slips = np.where(points.imag > guess.imag + 0.02, GROUND_SLIP, SLIP)
     slopes = np.empty((5, len(points)))
-    for leeway in (30, 10, 3, 1, 1, 1):
+    for leeway in (30, 8, 2, 1, 1):
         outwards = points - complex(state[3], state[4])
         radii = np.abs(outwards) + 0.01
         onto_radius = outwards.conj() / radii
@@ -67,15 +69,16 @@ def heading_of(flow: Flow, guess: complex, angles: np.ndarray, focal_px: float) 
         slopes[:3] = (fields * onto_radius).imag
         growth = rest.real / radii
         slopes[3], slopes[4] = -growth * onto_radius.imag, -growth * onto_radius.real
-        variances = (STRETCH_NOISE_PX / focal_px) ** 2 + (SLIP * rest.real) ** 2
+        variances = (STRETCH_NOISE_PX / focal_px) ** 2 + (slips * rest.real) ** 2
         weighted = slopes / (variances * leeway + rest.imag**2 / 2)
-        covariance = cv2.invert(weighted @ slopes.T + np.diag(prior))[1]
+        covariance = cv2.invert(weighted @ slopes.T + prior_matrix)[1]
         state += covariance @ (weighted @ rest.imag + prior * (start - state))
     agreeing = rest.imag**2 < 4 * variances
     expanding = agreeing & (rest.real * focal_px > 1)
     if expanding.sum() < 4 or agreeing.mean() < 0.4:
         return None
-    return Heading(complex(state[3], state[4]), (covariance[3, 3], covariance[4, 4]))
+    expansion = median(growth[expanding].tolist()) / flow.seconds
+    return Heading(complex(state[3], state[4]), (covariance[3, 3], covariance[4, 4]), expansion)
 
 
 def still_share(flow: Flow, focal_px: float) -> float:

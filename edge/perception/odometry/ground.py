@@ -1,5 +1,6 @@
 """Optical flow of the road surface, in a bird's-eye view, where it is one shift. Lengths are in camera heights."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
@@ -10,25 +11,31 @@ from edge.perception.camera import Camera
 from edge.perception.odometry.window import Window
 from edge.perception.road_scene import SurfaceMaps
 
-ROWS, COLUMNS = 64, 64
-HALF_WIDTH = 3.2
+ROWS, COLUMNS = 64, 48
+HALF_WIDTH = 2.4
 NEAREST = 3.5
 DEPTH_RATIO = 3.0
 # Further off than this many pixels under the horizon, an error in pitch outweighs what is seen.
 LEAST_DROP_PX = 13
 # Headlight pools, reflections and a codec's residue stand still for longer than this.
-STILL_LAYER_S = 0.25
+STILL_LAYER_S = 0.06
 # The road is compared with a view this long ago, and with an older one from a fixed distance back.
 SHORT_LAG_S = 0.08
-LONG_LAG_S = (0.15, 0.45)
+LONG_LAG_S = (0.19, 0.35)
 LONG_LAG_ROWS = 11
 BANDS = 4
 # The camera rides ahead of the rear axle, so it swings sideways in a turn.
-AHEAD_OF_AXLE = 1.3
-NOISE_GREY = 0.5
-OFF_ROAD_WEIGHT = 0.3
-ALONG = np.array([-1, -2, 0, 2, 1], np.float32) / 4
+AHEAD_OF_AXLE = 1.5
+NOISE_GREY = 0.7
+OFF_ROAD_WEIGHT = 0.2
+# Only edges across the road tell of speed. Slow shading is taken out of them too, as it matches at any shift.
+_EDGE, _SHADING = np.array([-1, -2, 0, 2, 1]) / 4, np.full(13, -1 / 13) + (np.arange(13) == 6)
+CONTRAST_WH = (7, 11)
+CELLS_ALIKE = 9
+ALONG = np.convolve(_EDGE, _SHADING).astype(np.float32)
 ACROSS = np.array([1, 2, 1], np.float32) / 4
+# Widens a box, and lowers its bottom, by a tenth of its width.
+WITH_SHADOW = np.eye(4) + np.outer([-1, 0, 1, 0], [-0.1, 0, 0.1, 0.1])
 SHIFTS = np.arange(1 - ROWS, ROWS)
 BAND_OF_ROW = np.eye(BANDS, dtype=np.float32).repeat(ROWS // BANDS, axis=1)
 WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -56,6 +63,7 @@ class _View:
 class GroundFlow:
     def __init__(self, window: Window, camera: Camera) -> None:
         self._window = window
+        self._whole = np.ones(window.size_wh[::-1], np.float32)
         self._still_layer: np.ndarray | None = None
         self._views: deque[_View] = deque()
         self._weights = np.ones((ROWS, COLUMNS), np.float32)
@@ -74,12 +82,13 @@ class GroundFlow:
         near = max(NEAREST, 1 / drop)
         far = max(1.8 * near, min(DEPTH_RATIO * near, window.focal_px / LEAST_DROP_PX))
         self.band_distances = near + (far - near) * (np.arange(BANDS) + 0.5) / BANDS
-        self.typical_distance = 0.8 * (near * far) ** 0.5
+        self.typical_distance = 0.8 * math.sqrt(near * far)
         self._cell = (far - near) / ROWS
         self._column = 2 * HALF_WIDTH / (COLUMNS - 1)
         to_ground = np.array([[self._column, 0, -HALF_WIDTH], [0, self._cell, near], [0, 0, 1 / camera.height_m]])
         self._to_source = camera.ground_to_image @ to_ground
         self._to_window = window.from_source @ self._to_source
+        self._in_picture = cv2.warpPerspective(self._whole, self._to_window, (COLUMNS, ROWS), flags=WARP)
         self._to_direction = np.linalg.inv(window.from_direction) @ self._to_window
         self._from_direction = np.linalg.inv(self._to_direction)
 
@@ -88,13 +97,9 @@ class GroundFlow:
         road = cv2.dilate(surface.drivable, None)
         road = cv2.addWeighted(road, 1 - OFF_ROAD_WEIGHT, road, 0, 255 * OFF_ROAD_WEIGHT)
         origin_x, origin_y = surface.origin_xy
-        for left, top, right, bottom in boxes_xyxy.tolist():
-            margin = 0.1 * (right - left)
-            corners = [(left - margin, top), (right + margin, bottom + margin)]
-            cells = [
-                (round((x - origin_x) / surface.cell_px), round((y - origin_y) / surface.cell_px)) for x, y in corners
-            ]
-            cv2.rectangle(road, *cells, 0, cv2.FILLED)
+        cells = (boxes_xyxy - (origin_x, origin_y, origin_x, origin_y)) / surface.cell_px + 0.5
+        for left, top, right, bottom in (cells @ WITH_SHADOW).clip(0).astype(int).tolist():
+            road[top : bottom + 1, left : right + 1] = 0
         to_cells = np.array([[1, 0, -origin_x], [0, 1, -origin_y], [0, 0, surface.cell_px]]) @ self._to_source
         weights = cv2.warpPerspective(road, to_cells, (COLUMNS, ROWS), flags=WARP, borderMode=cv2.BORDER_REPLICATE)
         self._weights = weights * np.float32(1 / 255)
@@ -102,14 +107,13 @@ class GroundFlow:
         self.doubt = min(0.7, max(0.0, 0.7 - 3 * road_share))
 
     def matches(self, t: float, grey: np.ndarray, attitude: np.ndarray, heights_per_s: float) -> list[Match]:
-        """`attitude` is the sum of all rotations so far; `heights_per_s` the speed expected."""
+        """`attitude` is the sum of all rotations so far; `heights_per_s` the speed expected. Longest lag first."""
         view = _View(t, self._texture(t, grey), self._from_direction, attitude)
-        while len(self._views) > 1 and t - self._views[1].t > LONG_LAG_S[1]:
+        while len(self._views) > 1 and t - self._views[1].t > LONG_LAG_S[1] - 0.01:
             self._views.popleft()
-        ages = [t - earlier.t for earlier in self._views]
         long_lag = max(LONG_LAG_S[0], LONG_LAG_ROWS * self._cell / (abs(heights_per_s) + 0.1))
-        lags = (SHORT_LAG_S, long_lag) if ages else ()
-        chosen = {min(range(len(ages)), key=lambda i: abs(ages[i] - lag)) for lag in lags}
+        times = np.array([earlier.t for earlier in self._views])
+        chosen = {int(np.abs(times - (t - lag)).argmin()) for lag in (SHORT_LAG_S, long_lag) if len(times)}
         energy = np.einsum("ij,ij->i", view.texture, view.texture)
         found = [self._match(view, energy, self._views[i], heights_per_s) for i in sorted(chosen)]
         self._views.append(view)
@@ -122,12 +126,13 @@ class GroundFlow:
             self._still_layer = picture
             return np.zeros((ROWS, COLUMNS), np.float32)
         moving = picture - self._still_layer
-        cv2.accumulateWeighted(picture, self._still_layer, min(0.5, (t - self._views[-1].t) / STILL_LAYER_S))
-        above = cv2.warpPerspective(moving, self._to_window, (COLUMNS, ROWS), flags=WARP, borderValue=np.nan)
-        edges = cv2.sepFilter2D(above, -1, ACROSS, ALONG)
-        cv2.patchNaNs(edges, 0)
-        contrast = cv2.blur(np.abs(edges), (7, 11))
-        return edges * self._weights / (contrast + np.float32(NOISE_GREY))
+        cv2.accumulateWeighted(picture, self._still_layer, 1 - math.exp((self._views[-1].t - t) / STILL_LAYER_S))
+        above = cv2.warpPerspective(
+            moving, self._to_window, (COLUMNS, ROWS), flags=WARP, borderMode=cv2.BORDER_REPLICATE
+        )
+        edges = cv2.sepFilter2D(above, -1, ACROSS, ALONG, borderType=cv2.BORDER_REPLICATE)
+        contrast = cv2.blur(np.abs(edges), CONTRAST_WH)
+        return edges * self._weights * self._in_picture / (contrast + np.float32(NOISE_GREY))
 
     def _match(self, view: _View, energy: np.ndarray, earlier: _View, heights_per_s: float) -> Match:
         seconds = view.t - earlier.t
@@ -140,5 +145,5 @@ class GroundFlow:
         np.matmul(view.texture, before.T, out=self._pairs[:, ROWS - 1 : 2 * ROWS - 1])
         spread = np.correlate(np.einsum("ij,ij->i", before, before), energy, "full")
         band_sums = BAND_OF_ROW @ self._diagonals
-        scores = band_sums.sum(0) / np.sqrt(spread / COLUMNS + 1)
+        scores = band_sums.sum(0) / np.sqrt(spread * (CELLS_ALIKE / COLUMNS) + 1)
         return Match(SHIFTS * (self._cell / seconds), scores, band_sums, seconds)

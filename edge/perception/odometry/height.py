@@ -14,6 +14,7 @@ PLAUSIBLE_M = (0.7, 3.2)
 CAR = OBJECT_LABELS.index("car")
 # All spreads are shares of the height.
 ASSUMED_SPREAD, REMEMBERED_SPREAD = 0.2, 0.06
+ONE_ROAD_SPREAD = 0.14
 LEAST_DROP = 0.03
 
 
@@ -24,6 +25,9 @@ class _Clue:
         self._least_spread, self._single_spread = least_spread, single_spread
         self._logs: deque[float] = deque(maxlen=400)
         self.log_m = self.weight = 0.0
+
+    def __len__(self) -> int:
+        return len(self._logs)
 
     def add(self, height_m: float) -> None:
         if PLAUSIBLE_M[0] < height_m < PLAUSIBLE_M[1]:
@@ -41,19 +45,20 @@ class Height:
 
     @property
     def estimated(self) -> bool:
-        return self.spread < 0.6 * ASSUMED_SPREAD
+        return self.spread < 0.8 * ASSUMED_SPREAD
 
     def observe(self, scene: RoadScene, sighting: LaneSighting | None, camera: Camera) -> None:
-        if sighting and sighting.left_lean is not None and sighting.right_lean is not None:
-            if min(sighting.left_confidence, sighting.right_confidence) > 0.3 and sighting.vanishing_measured:
-                width = max(sighting.right_lean - sighting.left_lean, 0.1)
-                self._lanes.add(LANE_WIDTH_M * math.cos(camera.pitch_rad) / width)
+        if sighting and sighting.vanishing_measured and min(sighting.left_confidence, sighting.right_confidence) > 0.3:
+            width = (sighting.right_lean or 0) - (sighting.left_lean or 0)
+            self._lanes.add(LANE_WIDTH_M * math.cos(camera.pitch_rad) / max(width, 0.1))
         if guesses := _guesses_from_cars(scene, camera):
             self._cars.add(median(guesses))
         opinions = [self._prior, *((clue.log_m, clue.weight) for clue in (self._lanes, self._cars))]
         total = sum(weight for _, weight in opinions)
         self.metres = math.exp(sum(log_m * weight for log_m, weight in opinions) / total)
-        self.spread = max(total**-0.5, REMEMBERED_SPREAD)
+        # The first clues come from one road and a few cars, however well they agree.
+        unusual = ONE_ROAD_SPREAD / math.sqrt(1 + (len(self._lanes) + len(self._cars)) / 50)
+        self.spread = min(self._prior[1] ** -0.5, max(math.hypot(total**-0.5, unusual), REMEMBERED_SPREAD))
 
 
 def _guesses_from_cars(scene: RoadScene, camera: Camera) -> list[float]:

@@ -4,11 +4,12 @@ import math
 from collections import deque
 from statistics import median
 
-UNKNOWN_STD = 0.05
+UNKNOWN_STD = 0.07
 REMEMBERED_STD = 0.003
 SETTLED_STD = 0.0015
 # Load and fuel keep changing the heading a little; over one second.
 WANDER = 0.0001
+DRIFT_GAIN = 2.0
 RECENT = 30
 MOVED = math.tan(math.radians(1.5))
 # Braking, bumps and hills tilt the road ahead against the car by this much, for about this long.
@@ -22,11 +23,17 @@ class Axis:
         self.value = remembered or 0.0
         self.variance = (UNKNOWN_STD if remembered is None else REMEMBERED_STD) ** 2
         self.jumped = False
+        self._drift = 0.0
         self._was_settled = remembered is not None
         self._recent: deque[float] = deque(maxlen=RECENT)
 
     def observe(self, value: float, variance: float) -> None:
-        self.value, self.variance = _corrected(self.value, self.variance + WANDER**2, value, variance)
+        value, variance = float(value), float(variance)
+        before = self.value
+        # Corrections that keep pointing one way show that the start was worse than it claimed.
+        self.variance += WANDER**2 + (DRIFT_GAIN * self._drift) ** 2
+        self.value, self.variance = _corrected(self.value, self.variance, value, variance)
+        self._drift += 0.2 * (min(max(self.value - before, -0.002), 0.002) - self._drift)
         self._was_settled |= self.variance < SETTLED_STD**2
         if variance < MOVED**2 / 3:
             self._recent.append(value)
@@ -35,10 +42,10 @@ class Axis:
 
     def _follow_majority(self) -> None:
         middle = median(self._recent)
-        if abs(middle - self.value) > MOVED / (1 if self._was_settled else 2):
-            if median(abs(value - middle) for value in self._recent) < abs(middle - self.value) / 3:
-                self.jumped |= self._was_settled
-                self.value, self.variance, self._was_settled = middle, (MOVED / 3) ** 2, False
+        gap, scatter = abs(middle - self.value), median(abs(value - middle) for value in self._recent)
+        if gap > max(3 * scatter, MOVED if self._was_settled else MOVED / 2):
+            self.jumped |= self._was_settled
+            self.value, self.variance, self._was_settled = middle, (MOVED / 3) ** 2, False
 
 
 class Nod:

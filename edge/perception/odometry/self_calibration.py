@@ -5,23 +5,30 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Literal
 
+import numpy as np
+
 from edge.perception.camera import ASSUMED_FOV_DEG, Camera, focal_px
 from edge.perception.odometry.bonnet import Bonnet
 from edge.perception.odometry.egomotion import Heading
 from edge.perception.odometry.height import Height
-from edge.perception.odometry.mount import SETTLED_STD, Axis, Nod
+from edge.perception.odometry.mount import SETTLED_STD, UNKNOWN_STD, Axis, Nod
 from edge.perception.road_scene import LaneSighting, RoadScene
 from edge.results import Calibration
 
 LensSource = Literal["assumed", "given", "camera_model", "calibrated"]
 # Standard deviations of the scale, as shares.
 LENS_SPREAD = {"assumed": 0.35, "given": 0.01, "camera_model": 0.02, "calibrated": 0.01}
-KNOWN_HEIGHT_SPREAD = 0.015
+KNOWN_HEIGHT_SPREAD = 0.025
 # Standard deviations of one stretch's sighting of the heading, in tangents, beyond those of its own fit.
-FLOW_DOUBT, SLANT_DOUBT, LANE_DOUBT = 0.005, 0.008, 0.006
+FLOW_DOUBT, SLANT_DOUBT, LANE_DOUBT = 0.007, 0.008, 0.006
 NOD_SLANT_DOUBT, NOD_LANE_DOUBT = 0.003, 0.01
 # In a bend the camera travels sideways, and the lanes lead elsewhere; per radian and camera height.
 BEND_DOUBT = 2.0
+# How far under the horizon the visible road ends, give or take as much again.
+ROAD_END = 0.035
+LEAST_ROAD = 0.1
+# A wrong heading also bends the measured pitching, which hides part of the slant.
+SLANT_GAIN = 1.3
 
 
 @dataclass(frozen=True)
@@ -74,13 +81,17 @@ class SelfCalibration:
         yaw = -math.atan(self._x.value * math.cos(pitch))
         return Camera(size_wh, self.fov_deg, self.height_m, pitch, yaw, self._bonnet.share)
 
-    def scale_spread(self, distance_heights: float) -> float:
-        """The standard deviation of a speed measured that far ahead, as a share of it."""
-        horizon = 2 * distance_heights * math.sqrt(self._y.variance + self._nod.variance / 4)
+    @property
+    def horizon_std(self) -> float:
+        return math.sqrt(self._y.variance + self._nod.variance / 4)
+
+    @property
+    def scale_spread(self) -> float:
+        """The standard deviation that lens and height give a speed, as a share of it."""
         if self._fitted_height_m and not self._given_height_m:
-            return math.hypot(horizon, KNOWN_HEIGHT_SPREAD)
+            return KNOWN_HEIGHT_SPREAD
         height = KNOWN_HEIGHT_SPREAD if self._given_height_m else self._height.spread
-        return math.hypot(horizon, height, LENS_SPREAD[self._lens_source])
+        return math.hypot(height, LENS_SPREAD[self._lens_source])
 
     def result(self) -> Calibration:
         camera = self.camera((2, 2))
@@ -102,6 +113,19 @@ class SelfCalibration:
             middle = complex(*camera.size_wh) / 2
             self._sightings.append((complex(*sighting.vanishing_xy) - middle) / camera.focal_px)
 
+    def guess_horizon(self, scene: RoadScene, camera: Camera) -> bool:
+        """A start, while nothing is known: the road ends a little under the horizon."""
+        if self._y.variance < UNKNOWN_STD**2 / 2:
+            return False
+        surface = scene.surface
+        road_rows = np.flatnonzero(np.count_nonzero(surface.drivable > 128, axis=1) > 2)
+        if len(road_rows) * surface.cell_px < LEAST_ROAD * camera.focal_px:
+            return False
+        top = surface.origin_xy[1] + int(road_rows[0]) * surface.cell_px
+        self._y.value, self._y.variance = float(top - camera.size_wh[1] / 2) / camera.focal_px - ROAD_END, ROAD_END**2
+        self._bonnet.observe(scene, top)
+        return True
+
     def learn_sizes(self, scene: RoadScene, sighting: LaneSighting | None, camera: Camera) -> None:
         self._bonnet.observe(scene, camera.vanishing_xy[1])
         if not (self._given_height_m or self._fitted_height_m) and self._y.variance < 0.015**2:
@@ -114,7 +138,7 @@ class SelfCalibration:
         bend_variance = (BEND_DOUBT * bend) ** 2
         horizons = []
         if slant:
-            horizon = self._y.value + self._nod.value + slant[0]
+            horizon = self._y.value + self._nod.value + SLANT_GAIN * slant[0]
             self._y.observe(horizon, slant[1] + SLANT_DOUBT**2)
             horizons.append((horizon, slant[1] + NOD_SLANT_DOUBT**2))
         if flow:

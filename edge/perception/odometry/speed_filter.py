@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from edge.perception.odometry.ground import Match
+from edge.perception.odometry.ground import ROWS, SHIFTS, Match
 
 STEP = 0.125
 SPEEDS = np.arange(-48, 440) * STEP
@@ -21,6 +21,8 @@ STANDSTILL_EVIDENCE = 12.0
 SUPPORT_S, LEAST_SUPPORT = 0.6, 0.7
 LEAST_CERTAINTY = 0.8
 DELAY_S = 0.15
+NEAREST_SCENERY, CRAWL_EVIDENCE = 12, 4.0
+UNSHARED = 1 - np.sqrt(1 - np.abs(SHIFTS) / ROWS)
 
 
 class SpeedFilter:
@@ -52,9 +54,11 @@ class SpeedFilter:
     def weigh_matches(self, matches: list[Match], seconds: float) -> None:
         if not matches:
             return
-        scores = np.interp(SPEEDS, matches[0].heights_per_s, matches[0].scores, 0, 0)
-        for match in matches[1:]:
-            scores += np.interp(SPEEDS, match.heights_per_s, match.scores, 0, 0)
+        long, short = matches[0], matches[-1]
+        scores = np.interp(SPEEDS, short.heights_per_s, short.scores, 0, 0)
+        # Where the long lag leaves no road in common, the short one speaks for both.
+        fading = np.interp(SPEEDS, long.heights_per_s, UNSHARED)
+        scores += np.interp(SPEEDS, long.heights_per_s, long.scores) + fading * scores
         seconds = min(seconds, 0.1)
         # At the speed chosen before this frame was seen, chance scores nothing on average.
         self._support += min(float(scores[self._best]), CERTAIN_SCORE) * seconds / SUPPORT_S
@@ -67,6 +71,17 @@ class SpeedFilter:
         if stillness > 0 and not (self.valid and abs(self._mean) > 4):
             self._belief[AT_REST] *= math.exp(STANDSTILL_EVIDENCE * stillness)
             self._support = max(self._support, 4 * stillness)
+
+    def weigh_expansion(self, per_s: float) -> None:
+        """Scenery that looms this fast rules out a crawl, which is what a codec's residue seems to show."""
+        least = per_s * NEAREST_SCENERY
+        if least > 1:
+            self._belief *= np.exp(CRAWL_EVIDENCE * np.minimum(np.maximum(SPEEDS / least, 0) - 1, 0))
+
+    def doubt(self) -> None:
+        """The view has changed so much that what it showed counts for little."""
+        self._belief = self._belief**0.2
+        self._trend = 0.0
 
     def weigh_measurement(self, heights_per_s: float, std: float, seconds: float) -> None:
         """A speed from elsewhere, whose errors last about a second and may be wild."""
