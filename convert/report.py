@@ -71,8 +71,9 @@ class Report(Struct, frozen=True):
         (plain, mixed), layers = self.rows[-2:], self.rescue.layers
         named = ", ".join(layers[:LAYERS_NAMED]) + (" and others" if len(layers) > LAYERS_NAMED else "")
         megabytes = (mixed.size_bytes - plain.size_bytes) / 1e6
+        count = f"{len(layers)} operator{'s' * (len(layers) > 1)}"
         return [
-            f"Kept {len(layers)} operators in float, {self.rescue.multiply_add_share:.0%} of the arithmetic: {named}.",
+            f"Kept {count} in float, {self.rescue.multiply_add_share:.0%} of the arithmetic: {named}.",
             f"That costs {megabytes:+.2f} MB and {mixed.cpu_ms - plain.cpu_ms:+.2f} ms.",
         ]
 

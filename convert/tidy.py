@@ -50,6 +50,8 @@ def _ensure_signature(graph: Graph) -> None:
 
 def _label(name: str) -> str:
     """Converters join the paths of all the layers that they fused; PyTorch's spell out each module's class."""
+    if tidied := re.fullmatch(r"#\d+ (.*)", name):
+        return tidied[1]
     path = name.split(";")[0].split("/")
     return (
         ".".join(re.sub(r"^.*\.[^_.]*_?|^.*\..*", "", part) for part in path)

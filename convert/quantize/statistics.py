@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from convert.graph import Graph
-from edge.errors import UserError
 from edge.perception.model import open_interpreter
 
-# Beyond this a value is padding that stands for minus infinity.
+# Beyond this, or NaN, a value is padding or belongs to a branch that is not taken.
 LARGEST_VALUE = 1e30
 
 
@@ -46,8 +45,6 @@ def measure_channels(content: bytes, inputs: Sequence[np.ndarray]) -> dict[str, 
     measured: dict[str, Channels] = {}
     for name, values in tensor_values(content, {graph.name(tensor) for tensor in graph.activations()}, inputs):
         low, high, mean = _reduce(np.atleast_1d(values))
-        if np.isnan(high).any():
-            raise UserError(f"the float model computes NaN at {name}: check its weights, --scale, --mean and --std")
         low, high = (np.where(abs(bound) < LARGEST_VALUE, bound, 0) for bound in (low, high))
         seen = measured.setdefault(name, Channels(low, high, np.zeros(len(mean))))
         seen.low, seen.high = np.minimum(seen.low, low), np.maximum(seen.high, high)

@@ -1,15 +1,14 @@
 """PyTorch modules, through litert-torch."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 
 from convert.libraries import library_call
-from convert.sources import Source
+from convert.sources import Source, named_outputs
 
 
 class _NamedOutputs(torch.nn.Module):
@@ -20,14 +19,7 @@ class _NamedOutputs(torch.nn.Module):
         self.training = False
 
     def forward(self, values: torch.Tensor) -> dict[str, torch.Tensor]:
-        outputs: Any = self.model(values.movedim(-1, 1) if self.channels_first else values)
-        if isinstance(outputs, torch.Tensor):
-            return {"output": outputs}
-        if hasattr(outputs, "_asdict"):
-            return outputs._asdict()
-        if isinstance(outputs, Mapping):
-            return dict(outputs)
-        return {f"output_{number}": output for number, output in enumerate(outputs)}
+        return named_outputs(self.model(values.movedim(-1, 1) if self.channels_first else values))
 
 
 def from_module(module: torch.nn.Module, shape: Sequence[int], channels_first: bool = False) -> Source:

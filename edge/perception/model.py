@@ -21,7 +21,7 @@ class Model:
     def __init__(self, content: bytes, manifest: Manifest, threads: int = 1) -> None:
         self.manifest = manifest
         self._interpreter = open_interpreter(content, threads)
-        self._outputs = _output_details(self._interpreter)
+        self._outputs = output_details(self._interpreter)
         inputs = self._interpreter.get_input_details()
         shapes = [tuple(detail["shape"].tolist()) for detail in inputs]
         if shapes != [manifest.input.shape]:
@@ -84,11 +84,11 @@ def open_interpreter(content: bytes, threads: int = 1, **options: Any) -> Interp
 
 
 def output_specs(interpreter: Interpreter) -> tuple[OutputSpec, ...]:
-    details = _output_details(interpreter).items()
+    details = output_details(interpreter).items()
     return tuple(OutputSpec(name, tuple(detail["shape"].tolist())) for name, detail in details)
 
 
-def _output_details(interpreter: Interpreter) -> dict[str, dict[str, Any]]:
+def output_details(interpreter: Interpreter) -> dict[str, dict[str, Any]]:
     if len(interpreter.get_signature_list()) == 1:
         return interpreter.get_signature_runner().get_output_details()
     return {detail["name"]: detail for detail in interpreter.get_output_details()}
