@@ -14,11 +14,10 @@ MESH_GAIN = 1.4
 """The mesh's lids move less than both networks' mean does."""
 WIDE_ASPECT = 1.2 * CLOSED_ASPECT
 """Nobody's shut eye measures this much, so a wide-eyed person who squints stays awake."""
-LENIENCY_PER_DEG = 0.005
-"""Open eyes measure narrower as the head leaves its usual pose."""
-USUAL_POSE_DEG = 10.0
-STRANGER_S = 10.0
-"""Eyes that look shut for this long from the first sight of them are taken for narrow ones."""
+STRANGER_CLOSED_OPENNESS = 0.77
+"""Until a person's open eyes are known, narrow eyes and nearly shut ones cannot be told apart above this."""
+DOUBT_S, STRANGER_S = 3.0, 10.0
+"""Eyes that look doubtful, or shut, for this long from the first sight of them are taken for narrow ones."""
 LONGEST_BLINK_S = 1.0
 SLOW_CLOSURE_S = 0.5
 PERCLOS_WINDOW_S, PERCLOS_LEAST_S = 60.0, 30.0
@@ -75,15 +74,18 @@ class Eyelids:
         self._iris_readings.clear()
         self._perclos.update(t, None)
 
-    def update(self, t: float, mesh_aspect: float, iris_aspect: float | None, off_neutral_deg: float) -> None:
+    def update(self, t: float, mesh_aspect: float, iris_aspect: float | None, narrowing: float = 1.0) -> None:
+        """`narrowing` is the share of their usual aspect that open eyes may have just now."""
         self._first_t = min(self._first_t, t)
         if iris_aspect is not None:
             self._iris_readings.append((iris_aspect, mesh_aspect))
         openness, wide = self._measure(mesh_aspect)
-        limit = self._threshold * (1 - LENIENCY_PER_DEG * max(off_neutral_deg - USUAL_POSE_DEG, 0))
-        closed = not wide and openness < limit + (HYSTERESIS if self._closed_since is not None else 0)
-        self.eyes, self.openness, self.blink_s = "closed" if closed else "open", max(openness, 0.0), None
-        if closed:
+        limit = self._threshold * narrowing + (HYSTERESIS if self._closed_since is not None else 0)
+        self.eyes, self.openness, self.blink_s = "open", max(openness, 0.0), None
+        if openness < limit and not wide:
+            sure = self._mesh.known or self._closed_since is not None or openness < STRANGER_CLOSED_OPENNESS
+            self.eyes = "closed" if sure else "unknown"
+        if self.eyes == "closed":
             if self._closed_since is None:
                 self._closed_since, self._depth = t, openness
             self._depth = min(self._depth, openness)
@@ -91,10 +93,10 @@ class Eyelids:
             self._reopened(t - self._closed_since)
         self._perclos.update(t, t - self._closed_since if self._closed_since is not None else 0.0)
 
-        stranger = t - self._first_t > STRANGER_S
+        patience_s = {"open": 0.0, "unknown": DOUBT_S, "closed": STRANGER_S}[self.eyes]
         for own, aspect in ((self._mesh, mesh_aspect), (self._iris, iris_aspect)):
-            usual = not closed and (off_neutral_deg <= 2 * USUAL_POSE_DEG or not own.known)
-            if aspect is not None and (usual or (stranger and not own.known)):
+            usual = self.eyes == "open" and narrowing >= 0.95 if own.known else t - self._first_t >= patience_s
+            if aspect is not None and usual:
                 own.learn(t, aspect)
 
     def _measure(self, mesh_aspect: float) -> tuple[float, bool]:

@@ -6,19 +6,24 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge.perception.driver.face import Face, Opening
+from edge.perception.driver.face import YAW_GAIN, Face, Opening
 from edge.perception.driver.networks import Network
 from edge.perception.driver.region import Region
 
 CLOSED_ASPECT = 0.257
 """Of both networks' mean, for a person whose own open eyes are not known. Fitted on ZJU; see docs/driver.md."""
-BOTH_EYES_DEG, ONE_EYE_DEG = 35.0, 65.0
+BOTH_EYES_DEG, ONE_EYE_DEG = 35.0, 55.0
 MIN_WIDTH_PX = 8.0
 MIN_SKIN_LEVEL = 25.0
 MIN_SHARE_OF_SKIN = 0.5
 """Sunglasses are darker than this, on the eye and just below it; a deep-set eye only on the eye."""
 MIN_CONTRAST = 0.05
 GLARE_LEVEL, MAX_GLARE_SHARE = 240, 0.3
+LOOK_AGAIN_S = 0.25
+
+USUAL_POSE_DEG, NARROWING_PER_DEG = 10.0, 0.005
+LAUGH_WIDTH, LAUGH_ASPECT, LAUGH_NARROWING = 0.78, 0.1, 0.75
+"""A laughing mouth is at least this wide, in distances between the eyes, and this far open."""
 
 IRIS_CUT_WIDTHS = 2.3
 IRIS_CUT_LIFT = 0.25
@@ -35,6 +40,17 @@ class IrisReading:
     pitch_deg: float
 
 
+def narrowing(face: Face, off_neutral_deg: float) -> float:
+    """The share of their usual aspect that open eyes may shrink to when the head turns or the person laughs."""
+    share = 1 - NARROWING_PER_DEG * max(off_neutral_deg - USUAL_POSE_DEG, 0)
+    if face.features and face.features.mouth.aspect > LAUGH_ASPECT:
+        left, right = face.features.eyes
+        eyes_apart = math.dist(left.centre_xy, right.centre_xy) / math.cos(math.radians(face.yaw_deg / YAW_GAIN))
+        if face.features.mouth.width > LAUGH_WIDTH * eyes_apart:
+            share *= LAUGH_NARROWING
+    return share
+
+
 def visible_eyes(picture: np.ndarray, face: Face) -> list[int]:
     """Indices of the eyes that the nose, sunglasses, glare and darkness all leave to be judged."""
     if not face.features or abs(face.yaw_deg) > ONE_EYE_DEG:
@@ -44,6 +60,23 @@ def visible_eyes(picture: np.ndarray, face: Face) -> list[int]:
     skin = sorted(nose.ravel().tolist())[nose.size // 2]
     facing = [0, 1] if abs(face.yaw_deg) <= BOTH_EYES_DEG else [int(face.yaw_deg > 0)]
     return [index for index in facing if skin >= MIN_SKIN_LEVEL and _is_clear(picture, eyes[index], skin)]
+
+
+class VisibleEyes:
+    """`visible_eyes` for video. It looks again when the lids or the head move, and otherwise now and then."""
+
+    def __init__(self) -> None:
+        self._visible: list[int] = []
+        self._t, self._yaw_deg, self._aspect = -math.inf, 0.0, 0.0
+
+    def update(self, t: float, picture: np.ndarray, face: Face | None) -> list[int]:
+        if not (face and face.features):
+            self._t = -math.inf
+            return []
+        aspect = face.features.eyes[0].aspect + face.features.eyes[1].aspect
+        if t - self._t >= LOOK_AGAIN_S or abs(face.yaw_deg - self._yaw_deg) > 5 or aspect < 0.93 * self._aspect:
+            self._visible, self._t, self._yaw_deg, self._aspect = visible_eyes(picture, face), t, face.yaw_deg, aspect
+        return self._visible
 
 
 def _grey(picture: np.ndarray, region: Region, size: int) -> np.ndarray:

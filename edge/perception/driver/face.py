@@ -1,7 +1,9 @@
 """One face in one picture: where it is, where it points, and how far its eyes and mouth are open."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -20,16 +22,14 @@ LEFT_POINTS = [33, 133, 234, 127, 93, 132, 58, 172, 61, 70, 105, 50]
 RIGHT_POINTS = [263, 362, 454, 356, 323, 361, 288, 397, 291, 300, 334, 280]
 FOREHEAD, CHIN = [10, 151, 9], [152, 175, 199]
 NOSE = 4
+RIM = itemgetter(10, 109, 338, 152, 148, 377, 162, 127, 234, 93, 389, 356, 454, 323, 70, 300, 116, 345, NOSE)
+"""The points that can be outermost."""
 # Each opening: its two corners, three points of its upper edge, and the three below them.
-OPENINGS = np.array(
-    [
-        [33, 133, 160, 159, 158, 144, 145, 153],
-        [362, 263, 387, 386, 385, 373, 374, 380],
-        [78, 308, 82, 13, 312, 87, 14, 317],
-    ]
-)
-_AXES = np.zeros((2, 468), np.float32)
-_AXES[0, RIGHT_POINTS], _AXES[0, LEFT_POINTS], _AXES[1, CHIN], _AXES[1, FOREHEAD] = 1, -1, 1, -1
+OPENINGS = [
+    [33, 133, 160, 159, 158, 144, 145, 153],
+    [362, 263, 387, 386, 385, 373, 374, 380],
+    [78, 308, 82, 13, 312, 87, 14, 317],
+]
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Opening:
     """Height over width."""
 
     @classmethod
-    def outlined_by(cls, points: list[list[float]]) -> "Opening":
+    def outlined_by(cls, points: Sequence[Sequence[float]]) -> "Opening":
         left, right = points[:2]
         width = max(math.dist(left, right), 1e-3)
         height = sum(map(math.dist, points[2:5], points[5:])) / 3
@@ -88,24 +88,37 @@ def fit_mesh(network: Network, picture: np.ndarray, near: Face) -> tuple[Face, b
     """The landmarks of the face that is about where `near` was, and whether the network saw one there."""
     region = Region(near.centre_xy, near.side * MESH_MARGIN, near.roll_rad)
     network.look(picture, region)
-    in_cut = network.points("conv2d_21")
+    # Plain Python: the network has just emptied the caches, and each first call into numpy then costs more than this.
+    mesh = network.model.raw("conv2d_21").ravel().data
+    xs, ys, depths = mesh[0::3], mesh[1::3], mesh[2::3]
+    (xx, xy, x0), (yx, yy, y0) = region.to_picture(network.size)
     scale = region.side / network.size
-    points = in_cut * scale
-    points[:, :2] = region.placed(in_cut[:, :2], network.size)
 
-    columns = np.ascontiguousarray(in_cut.T[:2])
-    low, high = columns.min(1), columns.max(1)
-    x, y = region.placed((low + high) / 2, network.size).tolist()
-    left_eye, right_eye, mouth = map(Opening.outlined_by, points[OPENINGS].tolist())
-    features = Features((left_eye, right_eye), mouth, (points.item(NOSE, 0), points.item(NOSE, 1)))
-    roll = roll_of(left_eye.centre_xy, right_eye.centre_xy)
-    face = Face((x, y), max((high - low).tolist()) * scale, roll, *_angles(points), features)
+    def placed(x: float, y: float, depth: float = 0.0) -> tuple[float, float, float]:
+        return xx * x + xy * y + x0, yx * x + yy * y + y0, scale * depth
+
+    def direction(starts: list[int], ends: list[int]) -> tuple[float, float, float]:
+        x, y, depth = (sum(itemgetter(*ends)(axis)) - sum(itemgetter(*starts)(axis)) for axis in (xs, ys, depths))
+        return xx * x + xy * y, yx * x + yy * y, scale * depth
+
+    left_eye, right_eye, mouth = (
+        Opening.outlined_by([placed(xs[i], ys[i], depths[i]) for i in outline]) for outline in OPENINGS
+    )
+    rim_xs, rim_ys = RIM(xs), RIM(ys)
+    left, right, top, bottom = min(rim_xs), max(rim_xs), min(rim_ys), max(rim_ys)
+    face = Face(
+        placed((left + right) / 2, (top + bottom) / 2)[:2],
+        max(right - left, bottom - top) * scale,
+        roll_of(left_eye.centre_xy, right_eye.centre_xy),
+        *_angles(direction(LEFT_POINTS, RIGHT_POINTS), direction(FOREHEAD, CHIN)),
+        Features((left_eye, right_eye), mouth, placed(xs[NOSE], ys[NOSE])[:2]),
+    )
     return face, network.model.raw("conv2d_31").item() > 0
 
 
-def _angles(points: np.ndarray) -> tuple[float, float]:
+def _angles(across: Sequence[float], down: Sequence[float]) -> tuple[float, float]:
     """Yaw and pitch of the normal to the face's own across and down."""
-    (across_x, across_y, across_z), (down_x, down_y, down_z) = (_AXES @ points).tolist()
+    (across_x, across_y, across_z), (down_x, down_y, down_z) = across, down
     left = across_y * down_z - across_z * down_y
     up = across_z * down_x - across_x * down_z
     ahead = across_x * down_y - across_y * down_x

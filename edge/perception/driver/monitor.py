@@ -8,7 +8,7 @@ import numpy as np
 from edge.config.driver import DriverSettings
 from edge.perception.driver.activity import EYES_OFF_ROAD, PHONE, ActivityWatch, is_doing
 from edge.perception.driver.eyelids import Eyelids
-from edge.perception.driver.eyes import read_iris, visible_eyes
+from edge.perception.driver.eyes import VisibleEyes, narrowing, read_iris
 from edge.perception.driver.face import Face, fit_mesh
 from edge.perception.driver.face_tracker import FaceTracker
 from edge.perception.driver.gaze import Gaze
@@ -27,6 +27,7 @@ class DriverMonitor:
         self._models, self._settings, self._rehearse = models, settings or DriverSettings(), rehearse
         self._tracker = FaceTracker(models, self._settings)
         self._activity = ActivityWatch(models.activity)
+        self._visible = VisibleEyes()
         self._iris_t, self._iris_turn = -math.inf, 0
         self._meet_driver()
 
@@ -90,7 +91,7 @@ class DriverMonitor:
         )
 
     def _watch_eyes(self, t: float, picture: np.ndarray, face: Face | None, may_read_iris: bool) -> None:
-        visible = visible_eyes(picture, face) if face else []
+        visible = self._visible.update(t, picture, face)
         if self._imagined:
             visible = [0, 1]
         if not (face and face.features and visible):
@@ -102,6 +103,7 @@ class DriverMonitor:
             reading = read_iris(self._models.iris_landmark, picture, eyes[index], index)
             self._iris_t, self._iris_turn = t, self._iris_turn + 1
         aspect = fmean(eyes[seen].aspect for seen in visible)
-        self._eyelids.update(t, aspect, reading.aspect if reading else None, math.hypot(*self._gaze.head_turn(face)))
+        allowance = narrowing(face, math.hypot(*self._gaze.head_turn(face)))
+        self._eyelids.update(t, aspect, reading.aspect if reading else None, allowance)
         if reading and self._eyelids.eyes == "open":
             self._gaze.see_iris(t, face, index, reading)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from edge.perception.driver.region import Region
@@ -60,7 +61,7 @@ class Detector(Network):
         scores = 1 / (1 + np.exp(-logits[fired]))
         pairs = self.model.raw(self._boxes.name)[fired].reshape(len(fired), -1, 2)  # centre, size, keypoints
         sides = np.abs(pairs[:, 1]).max(1) * region.side / self.size
-        points = region.placed(pairs + self._anchors_xy[fired, None], self.size)
+        points = cv2.transform(pairs + self._anchors_xy[fired, None], np.array(region.to_picture(self.size)))
         sightings = []
         while scores.any():
             best = scores.argmax()

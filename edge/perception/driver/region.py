@@ -9,6 +9,8 @@ import numpy as np
 
 from edge.results import Point
 
+Affine = tuple[tuple[float, float, float], tuple[float, float, float]]
+
 
 @dataclass(frozen=True)
 class Region:
@@ -23,25 +25,17 @@ class Region:
         height, width = picture.shape[:2]
         return cls((width / 2, height / 2), max(width, height))
 
-    def _to_picture(self, size: int) -> np.ndarray:
-        """2x3, from the pixels of a cut of that size."""
+    def to_picture(self, size: int) -> Affine:
+        """From the pixels of a cut of that size."""
         scale = self.side / size
         cos, sin = scale * math.cos(self.roll_rad), scale * math.sin(self.roll_rad)
         across_x, across_y = (-cos, -sin) if self.flipped else (cos, sin)
-        x, y = self.centre_xy
-        half = size / 2
-        return np.array(
-            [[across_x, -sin, x - half * (across_x - sin)], [across_y, cos, y - half * (across_y + cos)]], np.float32
-        )
+        (x, y), half = self.centre_xy, size / 2
+        return (across_x, -sin, x - half * (across_x - sin)), (across_y, cos, y - half * (across_y + cos))
 
     def cut(self, picture: np.ndarray, size: int) -> np.ndarray:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(picture, self._to_picture(size), (size, size), flags=flags)
-
-    def placed(self, points_xy: np.ndarray, size: int) -> np.ndarray:
-        """Points of a cut, in the picture's pixels."""
-        matrix = self._to_picture(size)
-        return points_xy @ matrix[:, :2].T + matrix[:, 2]
+        return cv2.warpAffine(picture, np.array(self.to_picture(size)), (size, size), flags=flags)
 
 
 def roll_of(left_xy: Sequence[float], right_xy: Sequence[float]) -> float:

@@ -1,12 +1,13 @@
 """The driver in one picture, with nothing learned about the person and no budget to keep."""
 
+import math
 from statistics import fmean
 
 import numpy as np
 
 from edge.config.driver import DriverSettings
 from edge.perception.driver.activity import PHONE, is_doing
-from edge.perception.driver.eyes import CLOSED_ASPECT, read_iris, visible_eyes
+from edge.perception.driver.eyes import CLOSED_ASPECT, narrowing, read_iris, visible_eyes
 from edge.perception.driver.face import Face, fit_mesh
 from edge.perception.driver.face_tracker import MIN_SCORE, Seats, face_of
 from edge.perception.driver.hands import is_hand, palm_by_ear
@@ -56,9 +57,10 @@ def _hidden_face(models: DriverModels, picture: np.ndarray) -> Face | None:
 
 
 def eye_aspect(models: DriverModels, picture: np.ndarray, face: Face) -> float | None:
-    """Height over width, by both networks, of the eyes that can be seen."""
+    """Height over width, by both networks, of the eyes that can be seen, allowing for pose and laughter."""
     visible = visible_eyes(picture, face)
     if not (visible and face.features):
         return None
     eyes = face.features.eyes
-    return fmean((eyes[i].aspect + read_iris(models.iris_landmark, picture, eyes[i], i).aspect) / 2 for i in visible)
+    aspect = fmean((eyes[i].aspect + read_iris(models.iris_landmark, picture, eyes[i], i).aspect) / 2 for i in visible)
+    return aspect / narrowing(face, math.hypot(face.yaw_deg, min(face.pitch_deg, 0)))

@@ -8,15 +8,15 @@ FPS = 20
 
 
 def play(*parts):
-    """Each part is (seconds, aspect or None for unseen[, degrees off neutral]). Gives each frame's state."""
+    """Each part is (seconds, aspect or None for unseen[, narrowing]). Gives each frame's state."""
     eyelids, states = Eyelids(), []
-    for seconds, aspect, *turn in parts:
+    for seconds, aspect, *narrowing in parts:
         for _ in range(round(seconds * FPS)):
             t = len(states) / FPS
             if aspect is None:
                 eyelids.unseen(t)
             else:
-                eyelids.update(t, aspect, aspect if len(states) % 3 == 0 else None, turn[0] if turn else 0)
+                eyelids.update(t, aspect, aspect if len(states) % 3 == 0 else None, *narrowing)
             states.append((eyelids.eyes, eyelids.blink_s, eyelids.perclos))
     return states
 
@@ -39,14 +39,19 @@ def test_eyes_shut_from_the_first_frame_are_closed():
     assert {eyes for eyes, _, _ in play((5, 0.2))} == {"closed"}
 
 
-def test_narrow_eyes_are_learned_in_the_end():
+def test_a_strangers_narrow_eyes_are_never_called_closed():
+    states = [eyes for eyes, _, _ in play((5, 0.245))]
+    assert (states[0], states[-1]) == ("unknown", "open") and "closed" not in states
+
+
+def test_very_narrow_eyes_are_learned_in_the_end():
     assert play((13, 0.22))[-1][0] == "open"
     assert play((13, 0.22), (1, 0.14))[-1][0] == "closed"
 
 
 def test_a_turned_head_may_measure_narrower():
-    assert play((3, 0.3), (1, 0.24, 45))[-1][0] == "open"
-    assert play((3, 0.3), (1, 0.24, 0))[-1][0] == "closed"
+    assert play((3, 0.3), (1, 0.24, 0.85))[-1][0] == "open"
+    assert play((3, 0.3), (1, 0.24))[-1][0] == "closed"
 
 
 def test_lowered_lids_are_open_for_someone_whose_blinks_go_much_deeper():
@@ -65,5 +70,5 @@ def test_perclos_counts_slow_closures_and_not_blinks():
 def test_unseen_eyes_are_always_unknown(parts):
     unseen = [aspect is None for seconds, aspect in parts for _ in range(round(seconds * FPS))]
     states = play(*parts)
-    assert [eyes == "unknown" for eyes, _, _ in states] == unseen
+    assert all(eyes == "unknown" for (eyes, _, _), hidden in zip(states, unseen, strict=True) if hidden)
     assert all(perclos is None or 0 <= perclos <= 1 for _, _, perclos in states)

@@ -139,6 +139,6 @@ def test_activities_are_smoothed_and_tell_of_a_phone(models):
 
 
 def test_turned_heads_have_the_documented_signs(models, data):
-    for name, yaw, pitch in (("person01119-30-15", -15, -30), ("person09151+0+75", 75, 0)):
+    for name, yaw, pitch in (("person01119-30-15", -15, -30), ("person09123-30+45", 45, -30)):
         driver = driver_in_still(models, cv2.imread(str(data / f"driver/headpose-pointing04/images/{name}.jpg")))
         assert (driver.yaw_deg, driver.pitch_deg) == pytest.approx((yaw, pitch), abs=20)
