@@ -29,18 +29,19 @@ class DenseFlow:
 
     def follow(self, t: float, grey: np.ndarray, camera: Camera) -> np.ndarray | None:
         previous, self._previous = self._previous, (t, grey)
-        if previous is None or t <= previous[0]:
-            return None
+        return self.between(previous[1], grey, t - previous[0], camera) if previous else None
+
+    def between(self, earlier: np.ndarray, grey: np.ndarray, seconds: float, camera: Camera) -> np.ndarray:
         to_window = self._window.from_source @ camera.projection @ _FROM_VIEW
         bonnet_row = max(1, int(self._window.from_source[1] @ (0, camera.bonnet_row, 1)))
         before, after, seen = (
             cv2.warpPerspective(picture[:bonnet_row], to_window, VIEW_WH, flags=WARP)
-            for picture in (previous[1], grey, np.full_like(grey, 255))
+            for picture in (earlier, grey, np.full_like(grey, 255))
         )
         flow = self._flow.calc(before, after, None)  # type: ignore[call-overload]
         flow, seen = (cv2.resize(plane, FLOW_SHAPE[1::-1], interpolation=cv2.INTER_AREA) for plane in (flow, seen))
         seen = seen[..., None] / np.float32(255)
-        return np.dstack([np.arcsinh(flow / np.float32(KNEE_PX_PER_S * (t - previous[0]))) * seen, seen])
+        return np.dstack([np.arcsinh(flow / np.float32(KNEE_PX_PER_S * seconds)) * seen, seen])
 
 
 def learnt_speed(model: Model, flow: np.ndarray) -> tuple[float, float]:

@@ -6,7 +6,6 @@ from statistics import median
 
 UNKNOWN_STD = 0.07
 REMEMBERED_STD = 0.003
-SETTLED_STD = 0.0015
 # Load and fuel keep changing the heading a little; over one second.
 WANDER = 0.0001
 DRIFT_GAIN = 2.0
@@ -19,13 +18,18 @@ NOD_STD, NOD_S = 0.005, 2.0
 class Axis:
     """One coordinate of the heading: a Kalman filter that outliers do not pull, and that a majority can overrule."""
 
-    def __init__(self, remembered: float | None) -> None:
+    def __init__(self, remembered: float | None, settled_std: float) -> None:
+        self._settled_std = settled_std
         self.value = remembered or 0.0
         self.variance = (UNKNOWN_STD if remembered is None else REMEMBERED_STD) ** 2
         self.jumped = False
         self._drift = 0.0
-        self._was_settled = remembered is not None
+        self._settled_at = remembered
         self._recent: deque[float] = deque(maxlen=RECENT)
+
+    @property
+    def progress(self) -> float:
+        return 1.0 if self._settled_at is not None else min(0.99, self._settled_std**2 / self.variance)
 
     def observe(self, value: float, variance: float) -> None:
         value, variance = float(value), float(variance)
@@ -34,18 +38,21 @@ class Axis:
         self.variance += WANDER**2 + (DRIFT_GAIN * self._drift) ** 2
         self.value, self.variance = _corrected(self.value, self.variance, value, variance)
         self._drift += 0.2 * (min(max(self.value - before, -0.002), 0.002) - self._drift)
-        self._was_settled |= self.variance < SETTLED_STD**2
+        if self._settled_at is None:
+            self._settled_at = self.value if self.variance < self._settled_std**2 else None
+        elif abs(self.value - self._settled_at) > MOVED:
+            self.jumped, self._settled_at = True, None
         if variance < MOVED**2 / 3:
             self._recent.append(value)
-            if len(self._recent) >= (RECENT if self._was_settled else 5):
+            if len(self._recent) >= (RECENT if self.progress == 1 else 5):
                 self._follow_majority()
 
     def _follow_majority(self) -> None:
         middle = median(self._recent)
         gap, scatter = abs(middle - self.value), median(abs(value - middle) for value in self._recent)
-        if gap > max(3 * scatter, MOVED if self._was_settled else MOVED / 2):
-            self.jumped |= self._was_settled
-            self.value, self.variance, self._was_settled = middle, (MOVED / 3) ** 2, False
+        if gap > max(3 * scatter, MOVED if self.progress == 1 else MOVED / 2):
+            self.jumped |= self._settled_at is not None
+            self.value, self.variance, self._settled_at = middle, (MOVED / 3) ** 2, None
 
 
 class Nod:

@@ -11,7 +11,7 @@ from edge.perception.camera import ASSUMED_FOV_DEG, Camera, focal_px
 from edge.perception.odometry.bonnet import Bonnet
 from edge.perception.odometry.egomotion import Heading
 from edge.perception.odometry.height import Height
-from edge.perception.odometry.mount import SETTLED_STD, UNKNOWN_STD, Axis, Nod
+from edge.perception.odometry.mount import UNKNOWN_STD, Axis, Nod
 from edge.perception.road_scene import LaneSighting, RoadScene
 from edge.results import Calibration
 
@@ -19,6 +19,7 @@ LensSource = Literal["assumed", "given", "camera_model", "calibrated"]
 # Standard deviations of the scale, as shares.
 LENS_SPREAD = {"assumed": 0.35, "given": 0.01, "camera_model": 0.02, "calibrated": 0.01}
 KNOWN_HEIGHT_SPREAD = 0.025
+SETTLED_YAW_STD, SETTLED_PITCH_STD = 0.003, 0.0015
 # Standard deviations of one stretch's sighting of the heading, in tangents, beyond those of its own fit.
 FLOW_DOUBT, SLANT_DOUBT, LANE_DOUBT = 0.007, 0.008, 0.006
 NOD_SLANT_DOUBT, NOD_LANE_DOUBT = 0.003, 0.01
@@ -59,7 +60,11 @@ class SelfCalibration:
             then = Camera((2, 2), saved.fov_deg, 1, math.radians(saved.pitch_deg), math.radians(saved.yaw_deg))
             focal = focal_px(2, self.fov_deg)
             remembered = (then.vanishing_xy[0] - 1) / focal, (then.vanishing_xy[1] - 1) / focal
-        self._x, self._y, self._nod = Axis(remembered[0]), Axis(remembered[1]), Nod()
+        self._x, self._y, self._nod = (
+            Axis(remembered[0], SETTLED_YAW_STD),
+            Axis(remembered[1], SETTLED_PITCH_STD),
+            Nod(),
+        )
         self._bonnet = Bonnet(saved.bonnet_share if saved else 0.0)
         self._height = Height(saved.height_m if saved and saved.height_source == "estimated" else None)
         self._given_height_m = facts.height_m
@@ -102,7 +107,7 @@ class SelfCalibration:
             pitch_deg=math.degrees(camera.pitch_rad),
             yaw_deg=math.degrees(camera.yaw_rad),
             bonnet_share=self._bonnet.share,
-            progress=min(1.0, SETTLED_STD**2 / max(self._x.variance / 4, self._y.variance)),
+            progress=min(self._x.progress, self._y.progress),
             lens_source=self._lens_source,
             height_source="given" if self._given_height_m else "calibrated" if self._fitted_height_m else learnt,
             mount_moved=self._x.jumped or self._y.jumped,

@@ -1,0 +1,1 @@
+"""Reference speeds, and scoring, calibrating and training against them."""
