@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from statistics import fmean, median
+from statistics import median
 
 from edge.perception.driver.eyes import CLOSED_ASPECT
 from edge.results import Eyes
@@ -18,6 +18,10 @@ STRANGER_CLOSED_OPENNESS = 0.77
 """Until a person's open eyes are known, narrow eyes and nearly shut ones cannot be told apart above this."""
 DOUBT_S, STRANGER_S = 3.0, 10.0
 """Eyes that look doubtful, or shut, for this long from the first sight of them are taken for narrow ones."""
+FORGET_UNSEEN_S = 5.0
+"""Long enough to change drivers, or glasses."""
+FORGET_SQUINT_S = 15.0
+"""Eyes that stay only just shut through all the warnings are squinting."""
 LONGEST_BLINK_S = 1.0
 SLOW_CLOSURE_S = 0.5
 PERCLOS_WINDOW_S, PERCLOS_LEAST_S = 60.0, 30.0
@@ -47,16 +51,20 @@ class Eyelids:
     """The mesh measures every frame. The iris network, surer but dearer, has a say until the lids next move."""
 
     def __init__(self) -> None:
+        self._perclos = Perclos()
+        self._seen_t = -math.inf
+        self.eyes: Eyes = "unknown"
+        self.openness: float | None = None
+        self.blink_s: float | None = None
+        self._forget()
+
+    def _forget(self) -> None:
         self._mesh, self._iris = OwnLevel(0.1), OwnLevel(0.0)
         self._iris_readings: deque[tuple[float, float]] = deque(maxlen=2)  # with the mesh's aspect at the time
         self._blink_depths: deque[float] = deque(maxlen=21)
         self._threshold, self._depth = CLOSED_OPENNESS, 1.0
         self._closed_since: float | None = None
         self._first_t = math.inf
-        self._perclos = Perclos()
-        self.eyes: Eyes = "unknown"
-        self.openness: float | None = None
-        self.blink_s: float | None = None
 
     @property
     def perclos(self) -> float | None:
@@ -76,7 +84,11 @@ class Eyelids:
 
     def update(self, t: float, mesh_aspect: float, iris_aspect: float | None, narrowing: float = 1.0) -> None:
         """`narrowing` is the share of their usual aspect that open eyes may have just now."""
-        self._first_t = min(self._first_t, t)
+        closed_s = 0.0 if self._closed_since is None else t - self._closed_since
+        squinting = closed_s > FORGET_SQUINT_S and (self.openness or 0) > STRANGER_CLOSED_OPENNESS
+        if squinting or t - self._seen_t > FORGET_UNSEEN_S:
+            self._forget()
+        self._first_t, self._seen_t = min(self._first_t, t), t
         if iris_aspect is not None:
             self._iris_readings.append((iris_aspect, mesh_aspect))
         openness, wide = self._measure(mesh_aspect)
@@ -105,7 +117,7 @@ class Eyelids:
         standing = [iris for iris, mesh in self._iris_readings if abs(mesh - mesh_aspect) < 0.04 * self._mesh.level]
         if not standing:
             return 1 - MESH_GAIN * (1 - by_mesh) if self._mesh.known else by_mesh, False
-        iris_aspect = fmean(standing)
+        iris_aspect = sum(standing) / len(standing)
         return (by_mesh + iris_aspect / self._iris.level) / 2, (mesh_aspect + iris_aspect) / 2 > WIDE_ASPECT
 
     def _reopened(self, closed_s: float) -> None:

@@ -1,10 +1,10 @@
 """What one picture says about the eyes: whether they can be seen, how open they are, and where they point."""
 
 import math
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from msgspec import Struct
 
 from edge.perception.driver.face import YAW_GAIN, Face, Opening
 from edge.perception.driver.networks import Network
@@ -32,8 +32,7 @@ EYEBALL_RADIUS = 0.42
 """In eye widths."""
 
 
-@dataclass(frozen=True)
-class IrisReading:
+class IrisReading(Struct, frozen=True):
     aspect: float
     yaw_deg: float
     """Of the eye in the head, signed as the head's angles are."""

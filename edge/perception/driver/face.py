@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from operator import itemgetter
 
 import numpy as np
+from msgspec import Struct
 
 from edge.perception.driver.networks import Network, Sighting
 from edge.perception.driver.region import Region, roll_of
@@ -32,8 +32,7 @@ OPENINGS = [
 ]
 
 
-@dataclass(frozen=True)
-class Opening:
+class Opening(Struct, frozen=True):
     """An eye or the mouth."""
 
     centre_xy: Point
@@ -51,15 +50,13 @@ class Opening:
         return cls(((left[0] + right[0]) / 2, (left[1] + right[1]) / 2), width, roll_of(left, right), height / width)
 
 
-@dataclass(frozen=True)
-class Features:
+class Features(Struct, frozen=True):
     eyes: tuple[Opening, Opening]
     mouth: Opening
     nose_xy: Point
 
 
-@dataclass(frozen=True)
-class Face:
+class Face(Struct, frozen=True):
     centre_xy: Point
     side: float
     roll_rad: float

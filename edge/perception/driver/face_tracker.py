@@ -10,43 +10,14 @@ from edge.perception.driver.face import Face, fit_mesh
 from edge.perception.driver.models import DriverModels
 from edge.perception.driver.networks import Sighting
 from edge.perception.driver.region import Region
+from edge.perception.driver.seats import Seats, is_near
 
 MIN_SCORE = 0.5
 MIN_SCORE_UNFITTED = 0.6
 """For a face that the landmark network does not confirm."""
-FRONT_ROW_SIZE = 0.6
-"""A face smaller than this share of the largest is in the back seat."""
 PASSENGER_SHARE = 0.25
-"""Of the picture's width: a face this near the passenger's edge is not the driver's, even when alone."""
 RECHECK_S = 3.0
 REMEMBER_S = 10.0
-REACH = 1.5
-"""In face sizes: how far from where it was lost a face is still the same one."""
-
-
-class Seats:
-    """Tells the driver's face from the others by its place across the picture."""
-
-    def __init__(self, settings: DriverSettings, passenger_share: float = 0.0) -> None:
-        # The camera looks backwards, so the car's left is the picture's right.
-        self._driver_on_right = (settings.seat == "left") != settings.mirrored
-        self._border = passenger_share
-
-    def driver_among(self, sightings: list[Sighting], width: int) -> Sighting | None:
-        def towards_driver(sighting: Sighting) -> float:
-            share = sighting.centre_xy[0] / width
-            return share if self._driver_on_right else 1 - share
-
-        largest = max((sighting.side for sighting in sightings), default=0.0)
-        front = sorted((s for s in sightings if s.side >= FRONT_ROW_SIZE * largest), key=towards_driver)
-        if len(front) > 1 and abs(front[-1].centre_xy[0] - front[0].centre_xy[0]) > REACH * largest:
-            self._border = min((towards_driver(front[0]) + towards_driver(front[-1])) / 2, 0.5)
-        return front[-1] if front and towards_driver(front[-1]) >= self._border else None
-
-    def is_beyond(self, sighting: Sighting, face: Face) -> bool:
-        """Whether it is another face than that one, and further to the driver's side."""
-        shift = (sighting.centre_xy[0] - face.centre_xy[0]) * (1 if self._driver_on_right else -1)
-        return shift > face.side and sighting.side >= FRONT_ROW_SIZE * face.side
 
 
 def face_of(models: DriverModels, picture: np.ndarray, sighting: Sighting) -> Face | None:
@@ -60,7 +31,7 @@ class FaceTracker:
         self._models = models
         # Activities are seen from the side, where the driver may be anywhere in the picture.
         self._seats = Seats(settings, 0.0 if models.activity else PASSENGER_SHARE)
-        self._searches = cycle([models.face_detection, models.face_detection_far, *[models.face_detection] * 2])
+        self._places = cycle([0, 1, 0, 2])  # never the passenger's close-up
         self._face: Face | None = None
         self._seen_t = self._searched_t = -math.inf
         self._following = False
@@ -88,14 +59,15 @@ class FaceTracker:
     def searched_at(self, t: float) -> bool:
         return self._searched_t == t
 
-    def _driver_in_whole(self, t: float, picture: np.ndarray) -> Sighting | None:
+    def _look_for_driver(self, t: float, picture: np.ndarray, *known: Sighting) -> Sighting | None:
         self._searched_t = t
-        sightings = next(self._searches).find(picture, Region.around(picture), MIN_SCORE)
-        return self._seats.driver_among(sightings, picture.shape[1])
+        place = self._seats.places_to_look(picture)[next(self._places)]
+        sightings = self._models.face_detection.find(picture, place, MIN_SCORE)
+        return self._seats.driver_among([*sightings, *known], picture.shape[1], t)
 
     def _recheck(self, t: float, picture: np.ndarray, face: Face) -> Face:
         """The face being followed may be a passenger's, taken while the driver's was turned away."""
-        sighting = self._driver_in_whole(t, picture)
+        sighting = self._look_for_driver(t, picture, Sighting(1.0, face.centre_xy, face.side, []))
         if sighting and self._seats.is_beyond(sighting, face):
             other = face_of(self._models, picture, sighting)
             if other and other.features:
@@ -110,12 +82,7 @@ class FaceTracker:
             nearby = self._models.face_detection.find(picture, Region(last.centre_xy, 4 * last.side), MIN_SCORE)
             sighting = min(nearby, key=lambda s: math.dist(s.centre_xy, last.centre_xy), default=None)
         else:
-            sighting = self._driver_in_whole(t, picture)
-        if sighting and last and not (_is_near(sighting, last) or self._seats.is_beyond(sighting, last)):
+            sighting = self._look_for_driver(t, picture)
+        if sighting and last and not (is_near(sighting, last) or self._seats.is_beyond(sighting, last)):
             return None
         return face_of(self._models, picture, sighting) if sighting else None
-
-
-def _is_near(sighting: Sighting, face: Face) -> bool:
-    near = math.dist(sighting.centre_xy, face.centre_xy) <= REACH * face.side
-    return near and sighting.side >= FRONT_ROW_SIZE * face.side

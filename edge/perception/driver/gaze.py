@@ -22,7 +22,7 @@ LEAVING_SHARE = 0.7
 """A face lost this far towards the edge of the road's cone was turning away."""
 LEARNING_MPS = 3.0
 MEMORY_S = 300.0
-IRIS_STANDS_S = 0.7
+IRIS_STANDS_S = 0.9
 
 _ANGLES = np.arange(-90.0, 91.0, 3.0)
 

@@ -15,7 +15,7 @@ PALM_SIZES = (0.3, 0.7)
 MIN_HAND_SCORE, MIN_HAND_SCORE_ON_FACE = 0.2, 0.93
 """Both networks are apt to take a cheek for a hand."""
 FACE_RADIUS = 0.6
-SEARCH_S, RECHECK_S, PATIENCE_S = 2.0, 1.0, 0.2
+SEARCH_S, RECHECK_S, PATIENCE_S = 2.5, 1.0, 0.2
 WRIST, MIDDLE_KNUCKLE = 0, 2
 
 

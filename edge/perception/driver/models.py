@@ -11,7 +11,6 @@ from edge.perception.model import Model
 @dataclass(frozen=True)
 class DriverModels:
     face_detection: Detector
-    face_detection_far: Detector
     face_landmark: Network
     iris_landmark: Network
     palm_detection: Detector
@@ -23,7 +22,6 @@ class DriverModels:
         """`load` is given the stems of MediaPipe's files."""
         return cls(
             Detector(load("face_detection_short_range")),
-            Detector(load("face_detection_full_range_sparse")),
             Network(load("face_landmark")),
             Network(load("iris_landmark")),
             Detector(load("palm_detection_lite")),

@@ -1,7 +1,6 @@
 """The driver stage. Landmarks run on every frame; the dearer networks take turns."""
 
 import math
-from statistics import fmean
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from edge.perception.driver.hands import HandWatch
 from edge.perception.driver.models import DriverModels
 from edge.results import Driver, Speed
 
-IRIS_EVERY_S, IRIS_URGENT_S = 0.33, 0.09
+IRIS_EVERY_S, IRIS_URGENT_S = 0.4, 0.14
 YAWN_ASPECT, YAWN_S = 0.5, 1.5
 """Speech opens the mouth as wide, but not for as long."""
 
@@ -102,7 +101,7 @@ class DriverMonitor:
         if may_read_iris and t - self._iris_t >= (IRIS_URGENT_S if self._eyelids.wants_iris(t) else IRIS_EVERY_S):
             reading = read_iris(self._models.iris_landmark, picture, eyes[index], index)
             self._iris_t, self._iris_turn = t, self._iris_turn + 1
-        aspect = fmean(eyes[seen].aspect for seen in visible)
+        aspect = (eyes[visible[0]].aspect + eyes[visible[-1]].aspect) / 2
         allowance = narrowing(face, math.hypot(*self._gaze.head_turn(face)))
         self._eyelids.update(t, aspect, reading.aspect if reading else None, allowance)
         if reading and self._eyelids.eyes == "open":

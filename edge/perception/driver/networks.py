@@ -1,10 +1,10 @@
 """MediaPipe's networks, each of which looks at a square of the picture."""
 
 import math
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from msgspec import Struct
 
 from edge.perception.driver.region import Region
 from edge.perception.model import Model
@@ -29,8 +29,7 @@ class Network:
         return self.model.raw(name).reshape(-1, 3)
 
 
-@dataclass(frozen=True)
-class Sighting:
+class Sighting(Struct, frozen=True):
     """In the picture's pixels."""
 
     score: float

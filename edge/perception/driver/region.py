@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from msgspec import Struct
 
 from edge.results import Point
 
 Affine = tuple[tuple[float, float, float], tuple[float, float, float]]
 
 
-@dataclass(frozen=True)
-class Region:
+class Region(Struct, frozen=True):
     centre_xy: Point
     side: float
     roll_rad: float = 0.0

@@ -9,10 +9,11 @@ from edge.config.driver import DriverSettings
 from edge.perception.driver.activity import PHONE, is_doing
 from edge.perception.driver.eyes import CLOSED_ASPECT, narrowing, read_iris, visible_eyes
 from edge.perception.driver.face import Face, fit_mesh
-from edge.perception.driver.face_tracker import MIN_SCORE, Seats, face_of
+from edge.perception.driver.face_tracker import MIN_SCORE, face_of
 from edge.perception.driver.hands import is_hand, palm_by_ear
 from edge.perception.driver.models import DriverModels
 from edge.perception.driver.region import Region
+from edge.perception.driver.seats import Seats
 from edge.results import Driver
 
 FAINT_SCORE = 0.3
@@ -39,9 +40,9 @@ def driver_in_still(models: DriverModels, picture: np.ndarray, settings: DriverS
 
 
 def face_in_still(models: DriverModels, picture: np.ndarray, settings: DriverSettings) -> Face | None:
-    for detector in (models.face_detection, models.face_detection_far):
-        sightings = detector.find(picture, Region.around(picture), MIN_SCORE)
-        sighting = Seats(settings).driver_among(sightings, picture.shape[1])
+    seats = Seats(settings)
+    for place in seats.places_to_look(picture):
+        sighting = seats.driver_among(models.face_detection.find(picture, place, MIN_SCORE), picture.shape[1])
         face = face_of(models, picture, sighting) if sighting else None
         if face:
             # A second fit, from the landmarks' own cut, measures as a followed face does.

@@ -35,6 +35,14 @@ def test_a_long_sleep_never_becomes_the_new_normal():
     assert {eyes for eyes, _, _ in play((2, 0.3), (120, 0.2))[2 * FPS :]} == {"closed"}
 
 
+def test_a_new_driver_is_not_judged_by_the_last_ones_eyes():
+    assert {eyes for eyes, _, _ in play((5, 0.38), (8, None), (3, 0.27))[-3 * FPS :]} == {"open"}
+
+
+def test_a_lasting_squint_does_not_alarm_for_ever():
+    assert play((5, 0.34), (20, 0.27))[-1][0] == "open"
+
+
 def test_eyes_shut_from_the_first_frame_are_closed():
     assert {eyes for eyes, _, _ in play((5, 0.2))} == {"closed"}
 

@@ -87,7 +87,7 @@ def test_a_moving_face_is_found_once_and_followed(models, portrait):
     runs = {name: count - before[name] for name, count in monitor.model_runs.items()}
     assert all(driver.attentive and driver.eyes == "open" for driver in drivers[2:])
     assert middle_x(drivers[-1]) == pytest.approx(200 + 120 + 128, abs=10)
-    assert runs["face_detection"] + runs["face_detection_far"] <= 2
+    assert runs["face_detection"] <= 2
     assert runs["face_landmark"] >= 24 and 0 < runs["iris_landmark"] < 15 and 0 < runs["palm_detection"] < 3
 
 
@@ -99,6 +99,11 @@ def test_the_driver_is_told_from_the_passenger(models, portrait, settings, on_ri
     both = cabin((portrait, 50), (portrait, 334))
     for driver in (driver_in_still(models, both, settings), watch(DriverMonitor(models, settings), both, 0.5)[-1]):
         assert (middle_x(driver) > 320) == on_right
+
+
+def test_a_small_face_in_a_wide_picture_is_found(models, portrait):
+    wide = cv2.copyMakeBorder(portrait, 250, 304, 900, 284, cv2.BORDER_CONSTANT, value=(90, 90, 90))
+    assert driver_in_still(models, wide).face and watch(DriverMonitor(models), wide, 0.4)[-1].face
 
 
 def test_the_passenger_does_not_stand_in_for_a_hidden_driver(models, portrait):
