@@ -44,7 +44,7 @@ class CameraWatch:
             return f"{self.camera} camera: {self.fault}"
         if not times or t - times[-1] > GONE_S:
             return f"the {self.camera} camera gives no pictures"
-        if self.view != "clear" and not (driver and driver.face):
+        if self.view != "clear" and (not driver or driver.eyes == "unknown"):
             return f"the {self.camera} camera is {self.view}"
         if standing:
             return None

@@ -26,6 +26,7 @@ def play(frame_at, seconds=40, camera="cabin", speed=None, sensitivity="normal")
     ("trouble", "word"),
     [
         (lambda tick: ("dark", UNSEEN), "dark"),
+        (lambda tick: ("dark", SEEN), "dark"),  # a face, but no eyes
         (lambda tick: ("blocked", UNSEEN), "blocked"),
         (lambda tick: None, "no pictures"),
         (lambda tick: ("clear", UNSEEN), "no face"),
