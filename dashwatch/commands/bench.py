@@ -1,6 +1,7 @@
 """`dashwatch bench`."""
 
 import argparse
+import logging
 import os
 from pathlib import Path
 
@@ -15,7 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_arguments(parser)
     parser.add_argument("--against", type=Path, metavar="MODEL.tflite", help="also time this model's bare invoke")
     length = parser.add_mutually_exclusive_group()
-    length.add_argument("--seconds", type=float, default=10, help="of the paced run (default: 10; 0 leaves it out)")
+    length.add_argument(
+        "--seconds", type=float, help="of the paced run; 0 leaves it out (default: 10, or 0 with --against)"
+    )
     length.add_argument(
         "--sustained", dest="seconds", action="store_const", const=SUSTAINED_S, help="15 minutes, to show throttling"
     )
@@ -29,6 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.seconds is None:
+        args.seconds = 0 if args.against and not (args.board or args.slowdown) else 10
     if not (args.seconds == 0 or 2 <= args.seconds <= 86_400):
         raise UserError(f"--seconds is {args.seconds:g}, but must be 0, or from 2 to 86400")
     if args.slowdown is not None and not 0.1 <= args.slowdown <= 1000:
@@ -36,6 +41,8 @@ def run(args: argparse.Namespace) -> int:
     if (args.board or args.slowdown) and not args.seconds:
         raise UserError("--board and --slowdown are for the paced run, which --seconds 0 leaves out")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The footage's warnings are not the benchmark's.
+    logging.getLogger("edge.runtime.outputs").setLevel(logging.ERROR)
     import msgspec
 
     from dashwatch.bench_table import print_report

@@ -4,6 +4,7 @@ import argparse
 import logging
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--service", action="store_true", help="run on through any fault (the default under systemd)")
 
 
-def run(args: argparse.Namespace) -> int | None:
+def run(args: argparse.Namespace) -> None:
     # No matrix here is large enough for OpenBLAS's threads, which spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from edge.config import load_config, overridden
@@ -48,45 +49,51 @@ def run(args: argparse.Namespace) -> int | None:
     if args.service or under_systemd():
         from dashwatch.live import run_service
 
-        return run_service(args)
+        run_service(args)
+        return
     config = overridden(load_config(args.config), "road", fov_deg=args.fov, height_m=args.height)
     config, videos = open_videos(config, {"road": args.road, "cabin": args.cabin}, args.fps)
     out = args.out or drives_folder(config)
     if args.realtime or any(getattr(config, one).source.lower() != "off" for one in {"road", "cabin"} - videos.keys()):
         from dashwatch.live import run_in_terminal
 
-        return run_in_terminal(config, out, videos)
-    replay_with_progress(config, out, videos.get("road"), videos.get("cabin"))
-    return None
+        run_in_terminal(config, out, videos)
+    else:
+        replay_with_progress(config, out, videos.get("road"), videos.get("cabin"))
 
 
 def replay_with_progress(config: "Config", out: Path, road: "Source | None", cabin: "Source | None" = None) -> Path:
     """Ends with the summary. After Ctrl-C it does too, and then raises KeyboardInterrupt."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from dashwatch.drive_summary import print_summary
     from edge.runtime.drive import replay_drive
 
     sources = [source for source in (road, cabin) if source is not None]
-    durations_s = [source.duration_s or 0 for source in sources]
-    console, asked_to_stop = Console(stderr=True), []
+    durations_s, asked_to_stop = [source.duration_s or 0 for source in sources], []
     with (
-        Progress(console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4) as progress,
+        _progress_bar(max(durations_s) if all(durations_s) else None) as advance,
         on_stop_signal(lambda: asked_to_stop.append(True)),
     ):
-        task = progress.add_task("Replaying", total=max(durations_s) if all(durations_s) else None)
-
-        def advance(events: list["Event"]) -> None:
-            if events[-1].frame % 8 == 0:
-                progress.update(task, completed=events[-1].t)
-
         drive = replay_drive(config, out, road, cabin, advance, stopped=lambda: bool(asked_to_stop))
+
+    from dashwatch.drive_summary import print_summary
+
     remarks = [remark for source in sources for remark in getattr(source, "remarks", ())]
     print_summary(drive, ["Stopped before the end.", *remarks] if asked_to_stop else remarks)
     if asked_to_stop:
         raise KeyboardInterrupt
     return drive
+
+
+@contextmanager
+def _progress_bar(duration_s: float | None) -> Iterator[Callable[[list["Event"]], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as progress:
+        task = progress.add_task("Replaying", total=duration_s)
+        yield lambda events: progress.update(task, completed=events[-1].t) if events[-1].frame % 8 == 0 else None
 
 
 @contextmanager

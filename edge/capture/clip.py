@@ -1,5 +1,6 @@
 """One video file, as FFmpeg reads it."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ MAX_STEP_S = 10
 ROUNDING_S = Fraction(1, 1000)
 FALLBACK_FPS = Fraction(25)
 THREADED_FROM_PIXELS = 1280 * 720
+# Each holds a picture of its own, which at 4K is 25 MB.
+DECODING_THREADS = min(os.cpu_count() or 1, 4)
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Clip:
         with _open(self.path) as container:
             stream = container.streams.best("video")
             if threads and self.size_wh[0] * self.size_wh[1] > THREADED_FROM_PIXELS:
-                stream.thread_type, stream.codec_context.thread_count = "AUTO", 0
+                stream.thread_type, stream.codec_context.thread_count = "AUTO", DECODING_THREADS
             # AVI stores no presentation times, and FFmpeg's guesses at them are out of order.
             stamp_name = "dts" if container.format.name == "avi" else "pts"
             usual_s, previous = 1 / self.fps, None

@@ -57,14 +57,15 @@ class VideoSource:
 
     def frames(self, wanted: Callable[[float], bool]) -> Iterator[Frame]:
         """Only those at wanted times are converted."""
-        reformatter, t = VideoReformatter(), Fraction(0)
+        scaler, converter, t = VideoReformatter(), VideoReformatter(), Fraction(0)
         decoded = ((clip, *frame) for clip in self._clips for frame in clip.frames(self._threads))
         for index, (clip, step_s, stored) in enumerate(decoded):
             t += step_s if index else 0
             if wanted(float(t)):
                 width, height = self.picture_wh[::-1] if clip.quarter_turns % 2 else self.picture_wh
-                scaled = reformatter.reformat(stored, width, height, "bgr24", interpolation="AREA", threads=1)
-                picture = scaled.to_ndarray()
+                # In two steps FFmpeg has quicker code for each.
+                scaled = scaler.reformat(stored, width, height, interpolation="AREA", threads=1)
+                picture = converter.reformat(scaled, format="bgr24", threads=1).to_ndarray()
                 if clip.quarter_turns:
                     picture = cv2.rotate(picture, ROTATIONS[clip.quarter_turns])
                 yield Frame(index, float(t), picture, self.info.size_wh)

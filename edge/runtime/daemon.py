@@ -17,7 +17,7 @@ from edge.capture.feed import Feed
 from edge.capture.frames import Frame, Source, looped
 from edge.capture.paced import PacedCamera
 from edge.config import Config
-from edge.results import CameraName, Event, Health, Notice, SourceInfo
+from edge.results import CameraName, Event, Health, Notice, Result, SourceInfo
 from edge.runtime.dispatch import Ticket
 from edge.runtime.drive import drive_header
 from edge.runtime.health import read_health
@@ -160,12 +160,18 @@ class Daemon:
         self._newest[role] = frame
         due = self._workers.admit(Work(role, frame), shot.captured_s)
         if role not in self._recordings and (before is None or before.source_wh != source_wh):
-            info = SourceInfo(self._rig.in_use[role].name, source_wh, getattr(self._config, role).fps, live=True)
-            self._header = replace(self._header, sources=self._header.sources | {role: info})
-            self._outputs.writer.update_header(self._header)
-            self._camera_notice(role, f"{info.name}, {source_wh[0]}x{source_wh[1]}")
+            self._introduce(role, source_wh)
         if VIDEO_STAGES[role] in due and not self._rig.road_is_guessed:
             self.scheduler.measured(VIDEO_STAGES[role], self._outputs.record(role, frame))
+
+    def _introduce(self, role: CameraName, size_wh: tuple[int, int]) -> None:
+        info = SourceInfo(self._rig.in_use[role].name, size_wh, getattr(self._config, role).fps, live=True)
+        with self._workers.finishing:
+            self._header = replace(self._header, sources=self._header.sources | {role: info})
+            self._outputs.writer.update_header(self._header)
+        self._camera_notice(role, f"{info.name}, {size_wh[0]}x{size_wh[1]}")
+        if role == "road" and self._rig.road_is_guessed:
+            self._camera_notice(role, "not recorded until a lane shows that it faces the road")
 
     def _finish(self, ticket: Ticket) -> None:
         work, now = ticket.work, time.monotonic()
@@ -175,8 +181,8 @@ class Daemon:
         self._rig.saw(work)
         if work.driver and work.driver.face:
             self._parking.saw_face(work.frame.t)
-        if work.camera == "road" and work.speed:
-            self._park(self._parking.update(work.frame.t, work.frame.picture, work.speed))
+        if work.camera == "road":
+            self._park(self._parking.update(work.frame.t, work.frame.picture, self._pipeline.speed_at(work.frame.t)))
         if self.scheduler.parked:
             self._outputs.show(work.camera, work.frame, work.events(0))
             return
@@ -211,7 +217,7 @@ class Daemon:
             alerts = [] if self.scheduler.parked else self._pipeline.alerts.state.update_idle(t)
             self._emit_without_frame(t, [*self._taken_remarks(), *alerts])
 
-    def _emit_without_frame(self, t: float, results: Sequence) -> None:
+    def _emit_without_frame(self, t: float, results: Sequence[Result]) -> None:
         role = self._feeds[0].role
         index = self._newest[role].index if role in self._newest else 0
         self._outputs.emit([Event(role, index, t, result) for result in results], self._pipeline.alerts.state.active)

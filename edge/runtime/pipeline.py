@@ -45,13 +45,13 @@ class Pipeline:
         """`cameras` are those that are missed when they give nothing. `clock` times the stages."""
         # The jobs already have the cores; OpenCV's own pool would only spin against them.
         cv2.setNumThreads(0)
-        self._config, self._models = config, models
+        self._models = models
         self._facts = CameraFacts(config.road.fov_deg, config.road.height_m)
-        stage = partial(Stage, clock=clock)
+        stage, faces = partial(Stage, clock=clock), models.driver
         self._network = stage("road_network", lambda: models.road)
         self._odometry = stage("speed", lambda: Odometry(self._facts, models.speed))
         self._lanes, self._tracker = stage("lanes", LaneTracker), stage("tracking", Tracker)
-        self._driver = stage("driver", lambda: models.driver and DriverMonitor(models.driver, config.driver, rehearse))
+        self._driver = stage("driver", lambda: DriverMonitor(faces, config.driver, rehearse) if faces else None)
         self.alerts = stage("alerts", lambda: Alerts(config.alerts, cameras))
         self._stages: dict[CameraName, tuple[Stage, ...]] = {
             "road": (self._network, self._odometry, self._lanes, self._tracker),
@@ -87,7 +87,7 @@ class Pipeline:
             {"speed": self.measure_speed, "follow": self.follow}[job](work)
 
     def see(self, work: Work, camera: Camera) -> None:
-        work.scene = self._network.run(work, lambda road: road.see(work.frame.picture, camera))
+        work.scene = self._network.run(work, lambda road: road.see(work.frame.picture, camera) if road else None)
 
     def measure_speed(self, work: Work) -> None:
         """With the scene of the frame before, so that it need not wait for the network."""
@@ -112,10 +112,9 @@ class Pipeline:
             work.tags = None if "tags" in work.skipped else Scene(scene.tags)
 
     def watch_driver(self, work: Work, speed: Speed | None) -> None:
+        t, picture = work.frame.t, work.frame.picture
         if self._models.driver:
-            work.driver = self._driver.run(
-                work, lambda monitor: monitor.update(work.frame.t, work.frame.picture, speed)
-            )
+            work.driver = self._driver.run(work, lambda monitor: monitor.update(t, picture, speed) if monitor else None)
         elif work.frame.index == 0:
             work.remarks.append(Notice("driver", f"not watched: {self._models.why_no_driver}"))
 

@@ -5,6 +5,7 @@ is handed to them on the caller's thread, so it never depends on which thread wa
 """
 
 import heapq
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -29,9 +30,9 @@ def named_sources(road: Source | None, cabin: Source | None) -> dict[CameraName,
 def replay_events(
     config: Config, road: Source | None = None, cabin: Source | None = None, models: Models | None = None
 ) -> Generator[list[Event], None, None]:
-    """The events of each frame, in order of time."""
+    """The events of each frame, in order of time. Stages are timed by the CPU, as threads wait for each other."""
     sources = named_sources(road, cabin)
-    pipeline = Pipeline(config, models or Models.load(config, sources), sources)
+    pipeline = Pipeline(config, models or Models.load(config, sources), sources, clock=time.thread_time)
     with ExitStack() as stack:
         streams = [stack.enter_context(closing(_started(pipeline, *pair))) for pair in sources.items()]
         for work, started, is_last in heapq.merge(*streams, key=lambda item: item[0].frame.t):

@@ -33,7 +33,7 @@ class Rig:
     ) -> None:
         self._config, self._use_road_camera, self._fault = config, use_road_camera, fault
         self._roles = remembered_roles()
-        self._unguessed = set(self._roles)
+        self._remembered = set(self._roles)
         self._lock = threading.Lock()
         self._confirmations = 0
         self._saved: Calibration | None = None
@@ -54,9 +54,10 @@ class Rig:
         info, before = chosen[role], self.in_use.get(role)
         self.in_use[role] = info
         if role == "road" and (before is None or before.name != info.name):
-            named = source.lower() != "auto"
             cabin_named = "cabin" in chosen and self._config.cabin.source.lower() != "auto"
-            self.road_is_guessed = len(found) > 1 + cabin_named and not (named or info.name in self._unguessed)
+            # With a new camera beside them, the old ones may have been moved.
+            familiar = all(camera.name in self._remembered for camera in chosen.values())
+            self.road_is_guessed = source.lower() == "auto" and len(found) > 1 + cabin_named and not familiar
             self._use_road_camera(self._facts(info))
         return open_camera(info, role, self._config)
 

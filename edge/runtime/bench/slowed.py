@@ -32,6 +32,8 @@ def slowed_events(
     seconds: float,
     rehearse: bool,
 ) -> Iterator[list[Event]]:
+    video: H264File | None = None
+
     def clock() -> float:
         return slowdown * time.thread_time()
 
@@ -47,7 +49,7 @@ def slowed_events(
             pipeline.run(job, work)
         return clock() - started + concluding_s.pop(job, 0)
 
-    pipeline, video = Pipeline(config, models, sources, rehearse, clock), None
+    pipeline = Pipeline(config, models, sources, rehearse, clock)
     board = SimulatedBoard(Scheduler(config.budget, WORKERS, recorded=["road"]), WORKERS, run)
     frames = {camera: takewhile(lambda frame: frame.t < seconds, looped(one)) for camera, one in sources.items()}
     # Alerts and the log are the work of a camera's last job, so they are charged to its next run.

@@ -89,3 +89,11 @@ def test_the_command_reports_and_fails_on_a_slowed_stage(tmp_path, traffic, caps
     assert {"road latency p99", "road_network rate"} <= failures
     (tmp_path / "run.json").write_text(printed)
     assert msgspec.json.encode(read_report(tmp_path / "run.json")).decode() == printed.strip()
+
+
+def test_a_simulated_board_far_too_slow_fails(tmp_path, traffic, capsys, monkeypatch):
+    monkeypatch.setattr(cost, "MIN_FRAMES", 3)
+    video = write_video(tmp_path / "road.mp4", traffic[:12], fps=20)
+    assert main(["bench", "--road", str(video), "--slowdown", "300", "--seconds", "8", "--board", "pi4"]) == 1
+    table = capsys.readouterr().out
+    assert "s at 300x" in table and "FAIL  road_network rate" in table
