@@ -1,6 +1,5 @@
 """Forward collision: an impact is near, and only hard braking would still avoid it."""
 
-import math
 from typing import NamedTuple
 
 from edge.alerts.approach import Approach, Mover
@@ -8,18 +7,19 @@ from edge.alerts.episode import Episode
 from edge.alerts.own_motion import OwnMotion
 from edge.alerts.suspects import Suspects
 from edge.config.alerts import AlertSettings
+from edge.labels import VEHICLES
 from edge.results import Alert, RoadObject
 
 # Seconds to impact, and the braking that a driver who reacts in REACTION_S would need.
 LIMITS = {"low": (2.5, 4.5), "normal": (2.9, 3.6), "high": (3.3, 3.0)}
 REACTION_S = 1.0
+# People and cyclists are warned of at this share of that braking.
+UNPROTECTED_SHARE = 0.7
 EMERGENCY_S = 1.3
 CONFIRM_S, RELEASE_S = 0.1, 1.0
 MIN_SPEED_MPS = 2.0
 # Without our own speed, the other is taken to be moving on at this.
 ASSUMED_OTHER_MPS = 15.0
-# Beyond this share of our own speed, plus the margin, it is coming towards us.
-ONCOMING_SHARE, ONCOMING_MARGIN_MPS = 1.4, 3.0
 MAX_ACCELERATION_MPS2 = 9.0
 # A measured deceleration is too noisy to warn on before the gap has clearly begun to close.
 MAX_TTC_S = 7.0
@@ -44,7 +44,7 @@ class CollisionWarning:
         return self._episode.level
 
     def update(self, t: float, things: tuple[RoadObject, ...], own: OwnMotion, latency_s: float) -> Alert | None:
-        worst, suspects = None, self._suspects.update(t, things)
+        worst, suspects = None, self._suspects.update(t, things, own)
         if own.speed_mps is None or own.speed_mps >= MIN_SPEED_MPS:
             for thing in suspects:
                 threat = self._threat(thing, own, latency_s)
@@ -65,17 +65,17 @@ class CollisionWarning:
         now = _approach(thing.distance_m - self._bumper_ahead_m, thing.closing_mps, thing, own).after(latency_s)
         if now.gap_m > MAX_TTC_S * (now.own.mps - now.other.mps):
             return None
-        if now.braking_needed_mps2(REACTION_S) < self._hard_braking_mps2:
+        hard_mps2 = self._hard_braking_mps2 * (1 if thing.label in VEHICLES else UNPROTECTED_SHARE)
+        if now.braking_needed_mps2(REACTION_S) < hard_mps2:
             return None
-        # On a bend, oncoming traffic points at us until the last moment.
-        oncoming = thing.closing_mps > ONCOMING_SHARE * (own.speed_mps or math.inf) + ONCOMING_MARGIN_MPS
-        within_s = EMERGENCY_S if oncoming else self._warning_s
-        impact_s = now.impact_s(within_s)
-        return Threat(impact_s, max(now.gap_m, 0.0), thing) if impact_s <= within_s else None
+        impact_s = now.impact_s(self._warning_s)
+        return Threat(impact_s, max(now.gap_m, 0.0), thing) if impact_s <= self._warning_s else None
 
 
 def _approach(gap_m: float, closing_mps: float, thing: RoadObject, own: OwnMotion) -> Approach:
     own_mps = closing_mps + ASSUMED_OTHER_MPS if own.speed_mps is None else max(own.speed_mps, closing_mps)
     own_mps2 = min(max(own.acceleration_mps2, -MAX_ACCELERATION_MPS2), 0.0)
-    other_mps2 = 0.0 if thing.closing_mps2 is None else max(own_mps2 - thing.closing_mps2, -MAX_ACCELERATION_MPS2)
+    other_mps2 = 0.0
+    if thing.closing_mps2 is not None:
+        other_mps2 = max(own_mps2 - thing.closing_mps2, -MAX_ACCELERATION_MPS2)
     return Approach(gap_m, Mover(own_mps, own_mps2), Mover(own_mps - closing_mps, other_mps2))

@@ -3,63 +3,107 @@
 import math
 from collections import deque
 
+from msgspec.structs import replace
+
+from edge.alerts.own_motion import OwnMotion
 from edge.labels import VEHICLES
 from edge.results import RoadObject
 
-MIN_SCORE = 0.45
+MIN_SCORE = 0.5
 NEAR_PATH_M = 6.0
-VEHICLE_HALF_WIDTH_M, PERSON_HALF_WIDTH_M = 0.9, 0.4
+# How far beyond our side its middle may be. A parked car that we skim is not in the way.
+VEHICLE_REACH_M, PERSON_REACH_M = 0.5, 0.4
 # Sideways motion is trusted this far ahead.
-VEHICLE_SIDEWAYS_S, PERSON_SIDEWAYS_S = 1.2, 2.0
-IN_THE_WAY_S = 0.3
-GROWTH_WINDOW_S, SHORTEST_WINDOW_S = 0.8, 0.3
+SIDEWAYS_S = 2.0
+# How long it must have been in the way. Oncoming traffic on a bend, and anything in a tight turn, only sweeps through.
+VEHICLE_STAY_S, PERSON_STAY_S, SWEEPING_STAY_S = 0.45, 0.3, 1.2
+TIGHT_TURN_RADIUS_M = 60.0
+ONCOMING_SHARE, ONCOMING_MARGIN_MPS, ONCOMING_TTC_S = 1.4, 3.0, 2.0
+GROWTH_WINDOW_S = 0.8
 # Of the growth that its time to collision implies. Boxes are noisy, so this only catches the plainly wrong.
 MIN_GROWTH_SHARE = 0.35
+MAX_HIDDEN_SHARE = 0.4
+# A vehicle's braking counts as far as it has lasted about this long.
+BRAKING_S = 0.5
 
 
-class _History:
-    def __init__(self) -> None:
-        self.sizes: deque[tuple[float, float]] = deque()
-        self.in_the_way_since = math.inf
+class _Stay:
+    def __init__(self, t: float) -> None:
+        self.since_t = t
+        self._lasting_mps2 = 0.0
+        self._sizes: deque[tuple[float, float]] = deque()
+
+    def add(self, t: float, thing: RoadObject) -> None:
+        if self._sizes:
+            share = 1 - math.exp((self._sizes[-1][0] - t) / BRAKING_S)
+            self._lasting_mps2 += share * ((thing.closing_mps2 or 0.0) - self._lasting_mps2)
+        x0, y0, x1, y1 = thing.box
+        # A stride changes a person's width.
+        self._sizes.append((t, math.sqrt((x1 - x0) * (y1 - y0)) if thing.label in VEHICLES else y1 - y0))
+        while t - self._sizes[0][0] > GROWTH_WINDOW_S:
+            self._sizes.popleft()
+
+    def steadied(self, thing: RoadObject) -> RoadObject:
+        """Moving limbs spoil the measured acceleration of people and cyclists altogether."""
+        if thing.closing_mps2 is None or thing.label not in VEHICLES:
+            return replace(thing, closing_mps2=None)
+        return replace(thing, closing_mps2=min(thing.closing_mps2, self._lasting_mps2))
+
+    def has_grown(self, ttc_s: float) -> bool:
+        (first_t, first_size), (t, size) = self._sizes[0], self._sizes[-1]
+        return size >= first_size * (1 + (t - first_t) / max(ttc_s, 1.0)) ** MIN_GROWTH_SHARE
 
 
 class Suspects:
     def __init__(self, own_width_m: float) -> None:
         self._half_width_m = own_width_m / 2
-        self._histories: dict[int, _History] = {}
+        self._stays: dict[int, _Stay] = {}
 
-    def update(self, t: float, things: tuple[RoadObject, ...]) -> list[RoadObject]:
-        """Those that are surely there, have stayed in our way, and have visibly been growing."""
-        histories, suspects = {}, []
+    def update(self, t: float, things: tuple[RoadObject, ...], own: OwnMotion) -> list[RoadObject]:
+        """Those that are in plain view, have stayed in our way, and have visibly been growing."""
+        stays, suspects = {}, []
         for thing in things:
-            if thing.lateral_m is None or abs(thing.lateral_m) > NEAR_PATH_M:
+            if (not thing.in_path and thing.label in VEHICLES) or not self._in_the_way(thing):
                 continue
-            history = histories[thing.id] = self._histories.get(thing.id) or _History()
-            x0, y0, x1, y1 = thing.box
-            # A stride changes a person's width.
-            history.sizes.append((t, math.sqrt((x1 - x0) * (y1 - y0)) if thing.label in VEHICLES else y1 - y0))
-            while t - history.sizes[0][0] > GROWTH_WINDOW_S:
-                history.sizes.popleft()
-            in_the_way = self._in_the_way(thing, thing.lateral_m)
-            history.in_the_way_since = min(history.in_the_way_since, t) if in_the_way else math.inf
-            settled = t - history.in_the_way_since >= IN_THE_WAY_S - 1e-3
-            if settled and thing.score >= MIN_SCORE and _has_grown(history.sizes, thing.ttc_s):
-                suspects.append(thing)
-        self._histories = histories
+            stay = stays[thing.id] = self._stays.get(thing.id) or _Stay(t)
+            stay.add(t, thing)
+            if thing.ttc_s is None or thing.score < MIN_SCORE or t - stay.since_t < _stay_needed_s(thing, own) - 1e-3:
+                continue
+            if stay.has_grown(thing.ttc_s) and not _hidden(thing, things):
+                suspects.append(stay.steadied(thing))
+        self._stays = stays
         return suspects
 
-    def _in_the_way(self, thing: RoadObject, lateral_m: float) -> bool:
-        """A vehicle must be in our path and staying there. A person or cyclist may still be crossing into it."""
-        vehicle = thing.label in VEHICLES
-        if vehicle and not thing.in_path:
+    def _in_the_way(self, thing: RoadObject) -> bool:
+        """A vehicle must be there and staying there. A person or cyclist may still be crossing into it."""
+        now_m, mps, ttc_s = thing.lateral_m, thing.lateral_mps or 0.0, thing.ttc_s or math.inf
+        if now_m is None or abs(now_m) > NEAR_PATH_M:
             return False
-        ahead_s = min(thing.ttc_s or math.inf, VEHICLE_SIDEWAYS_S if vehicle else PERSON_SIDEWAYS_S)
-        reach_m = self._half_width_m + (VEHICLE_HALF_WIDTH_M if vehicle else PERSON_HALF_WIDTH_M)
-        return abs(lateral_m + (thing.lateral_mps or 0.0) * ahead_s) < reach_m
+        later_m = now_m + mps * min(ttc_s, SIDEWAYS_S)
+        if thing.label in VEHICLES:
+            return max(abs(now_m), abs(later_m)) < self._half_width_m + VEHICLE_REACH_M
+        return abs(later_m) < self._half_width_m + PERSON_REACH_M
 
 
-def _has_grown(sizes: deque[tuple[float, float]], ttc_s: float | None) -> bool:
-    (first_t, first_size), (t, size) = sizes[0], sizes[-1]
-    if ttc_s is None or t - first_t < SHORTEST_WINDOW_S - 1e-3:
+def _stay_needed_s(thing: RoadObject, own: OwnMotion) -> float:
+    own_mps = math.inf if own.speed_mps is None else own.speed_mps
+    oncoming = (thing.closing_mps or 0.0) > ONCOMING_SHARE * own_mps + ONCOMING_MARGIN_MPS
+    if oncoming and (thing.ttc_s or math.inf) > ONCOMING_TTC_S:
+        return math.inf
+    if oncoming or abs(own.yaw_rate_rps) * TIGHT_TURN_RADIUS_M > own_mps:
+        return SWEEPING_STAY_S
+    return VEHICLE_STAY_S if thing.label in VEHICLES else PERSON_STAY_S
+
+
+def _hidden(thing: RoadObject, things: tuple[RoadObject, ...]) -> bool:
+    """A vehicle behind another seems to grow as more of it comes into view."""
+    if thing.label not in VEHICLES:
         return False
-    return size >= first_size * (1 + (t - first_t) / max(ttc_s, 1.0)) ** MIN_GROWTH_SHARE
+    x0, y0, x1, y1 = thing.box
+    for other in things:
+        nearer = (other.distance_m or math.inf) < (thing.distance_m or 0.0)
+        if nearer and other.label in VEHICLES and other.score > thing.score:
+            width, height = min(x1, other.box[2]) - max(x0, other.box[0]), min(y1, other.box[3]) - max(y0, other.box[1])
+            if max(width, 0.0) * max(height, 0.0) > MAX_HIDDEN_SHARE * (x1 - x0) * (y1 - y0):
+                return True
+    return False

@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from edge.alerts.approach import Approach, Mover
+from edge.alerts.own_motion import OwnMotion
+from edge.alerts.suspects import Suspects
 from edge.config.alerts import WarningSettings
+from edge.results import Speed
 from edge.sim.script import Motion
 from tests.edge.alerts.road_stories import STILL, play, thing_ahead
 
@@ -83,6 +87,37 @@ def test_warns_of_someone_crossing_before_they_are_in_the_path(label):
 
 def test_one_wild_frame_is_not_a_warning():
     assert play(2, OWN, lambda t: thing_ahead(0, OWN, Motion.steady(40, 0 if t == 1 else 20))) == []
+
+
+def test_a_head_on_that_stays_in_our_path_is_warned_of():
+    (t, _), *_ = collisions(4, OWN, Motion.steady(160, -20))
+    assert 1.5 < 4 - t < 2
+
+
+def test_a_blip_in_the_measured_braking_is_not_a_warning():
+    def lead(t):
+        return replace(thing_ahead(t, OWN, Motion.steady(32, 15.5)), closing_mps2=5.0 * (1 < t < 1.25))
+
+    assert play(2, OWN, lead) == []
+
+
+@pytest.mark.parametrize(
+    ("seen", "yaw_rate_rps", "suspected"),
+    [
+        pytest.param(lambda car: [car], 0, True, id="plain"),
+        pytest.param(lambda car: [replace(car, score=0.4)], 0, False, id="unsure"),
+        pytest.param(lambda car: [replace(car, box=(0, 0, 20, 20))], 0, False, id="not growing"),
+        pytest.param(lambda car: [replace(car, lateral_m=1.5)], 0, False, id="skimmed"),
+        pytest.param(lambda car: [car, replace(car, id=2, score=1, distance_m=9, ttc_s=None)], 0, False, id="hidden"),
+        pytest.param(lambda car: [car], 0.4, False, id="in a tight turn"),
+    ],
+)
+def test_a_track_must_be_borne_out(seen, yaw_rate_rps, suspected):
+    suspects, own = Suspects(1.8), OwnMotion()
+    for t in np.arange(0, 0.8, 0.05):
+        own.update(t, Speed(20, 0.3, True, yaw_rate_rps))
+        found = suspects.update(t, tuple(seen(thing_ahead(t, OWN, Motion.steady(50)))), own)
+    assert bool(found) == suspected
 
 
 @given(st.floats(2, 80), st.floats(3, 35), st.floats(0, 1), st.floats(-6, 0))

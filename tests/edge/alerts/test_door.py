@@ -12,8 +12,8 @@ OWN = Motion.steady(0, 20)
 
 
 def test_the_most_urgent_comes_first_and_a_silent_camera_holds_no_alert():
-    alerts, across, raised = Alerts(AlertSettings()), Motion.steady(0.35, 0.8), []
-    for t in (0.0, 0.1, 0.2, 0.3, 0.4):
+    alerts, across, raised = Alerts(AlertSettings()), Motion.steady(0.3, 0.8), []
+    for t in (0.0, 0.5, 0.6):
         objects = Objects((thing_ahead(t, OWN, Motion.steady(20)),))
         raised += alerts.update_road(t, Speed(20, 0.3, True), objects, lanes_at(t, across))
     assert [alert.kind for alert in raised] == ["collision", "lane_departure"]

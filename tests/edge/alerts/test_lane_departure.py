@@ -75,3 +75,8 @@ def test_a_wider_vehicle_or_one_that_sits_to_the_camera_s_right_reaches_the_line
         departures(CHANGE, **it)[0][0] for it in ({}, {"vehicle_width_m": 2.2}, {"camera_right_m": -0.2})
     )
     assert wide == offset < plain
+
+
+def test_a_lane_that_looks_too_narrow_is_taken_for_a_misjudged_height():
+    assert heard(lanes=lambda t: lanes_at(t, Motion.shifting(0, (1, 4, 0.45)), width_m=2.8)) == []
+    assert heard(lanes=lambda t: lanes_at(t, Motion.shifting(0, (1, 4, 0.7)), width_m=2.8)) == [(2, True)]
