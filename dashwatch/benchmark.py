@@ -26,6 +26,8 @@ from edge.runtime.sources import open_videos
 
 def benchmark(args: argparse.Namespace) -> Report:
     earlier = read_report(args.baseline) if args.baseline else None
+    if args.against and not args.against.is_file():
+        raise UserError(f"{args.against}: no such file")
     config = overridden(load_config(args.config), "road", fov_deg=args.fov, height_m=args.height)
     config = overridden(overridden(config, "sound", enabled=False), "page", enabled=False)
     videos: Mapping[CameraName, Source] = {}
@@ -47,9 +49,7 @@ def benchmark(args: argparse.Namespace) -> Report:
             config, videos = cost_config, footage
         # A cabin video shows the real cost. Anything else may have no face in view.
         rehearse = not (named and "cabin" in videos)
-        cost = measure_cost(cost_config, models, footage, scratch, args.against, rehearse)
-        cost_runs, tally, latency = _model_runs(models), LatencyTally(cameras, config.budget.frame_ms), None
-        ended_t = WARM_UP_S + args.seconds
+        tally, ended_t, latency = LatencyTally(cameras, config.budget.frame_ms), WARM_UP_S + args.seconds, None
         if args.slowdown:
             for events in slowed_events(cost_config, models, footage, scratch, args.slowdown, ended_t, rehearse):
                 tally.add(events)
@@ -58,9 +58,12 @@ def benchmark(args: argparse.Namespace) -> Report:
                 config, models, scratch, videos, loop=True, trial=True, rehearse=rehearse, on_frame=tally.add
             )
             ended_t = run_until_stopped(daemon, ended_t)
+        paced_runs = _model_runs(models)
+        # Last, or the blocks of frames that it holds would count as the daemon's memory.
+        cost = measure_cost(cost_config, models, footage, scratch, args.against, rehearse)
     if args.seconds:
         live_cameras = len(videos) < len(cameras) and not args.slowdown
-        latency = tally.result(ended_t, live_cameras, dict(_model_runs(models) - cost_runs))
+        latency = tally.result(ended_t, live_cameras, dict(+paced_runs))
         latency = replace(latency, slowdown=args.slowdown)
     machine = machine_name()
     report = Report(
@@ -73,7 +76,7 @@ def benchmark(args: argparse.Namespace) -> Report:
         against_ms=cost.against_ms and round(cost.against_ms, 3),
         frame_ms=Spread.of(cost.frames_ms),
         stage_cpu_ms={stage: Spread.of(values) for stage, values in cost.stages_ms.items()},
-        model_runs=dict(cost_runs),
+        model_runs=dict(_model_runs(models) - paced_runs),
         latency=latency,
     )
     checks = list(budget_checks(latency, BOARDS[report.board])) if latency and report.board else []

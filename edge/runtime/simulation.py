@@ -17,7 +17,7 @@ from edge.runtime.work import Work
 
 # Each job's share of the frame on one core of an AMD EPYC (Zen 5), for trials that must be repeatable. Alerts and the
 # log count towards follow and driver. `dashwatch bench --slowdown` measures the real costs instead.
-REFERENCE_MS = {"road_network": 3.2, "speed": 0.7, "follow": 1.1, "driver": 1.4, "video": 1.2}
+REFERENCE_MS = {"road_network": 3.2, "speed": 0.7, "follow": 1.1, "driver": 1.4, "video": 1.5}
 
 
 class SimulatedBoard:

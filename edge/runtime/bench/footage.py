@@ -11,8 +11,6 @@ from edge.config import Config, overridden
 from edge.logs.h264 import PLAYS_ANYWHERE, Encoder, H264File
 from edge.perception.camera import Camera
 from edge.results import CameraName
-from edge.sim.drives import heavy_traffic_drive
-from edge.sim.renderer import Renderer
 
 SECONDS = 5
 SIZE_WH = WIDTH_PX["road"], WIDTH_PX["road"] * 9 // 16
@@ -29,6 +27,9 @@ def rendered_footage(config: Config, folder: Path) -> tuple[Config, dict[CameraN
 
 
 def _render(path: Path) -> Camera:
+    from edge.sim.drives import heavy_traffic_drive
+    from edge.sim.renderer import Renderer
+
     drive, encoder = heavy_traffic_drive(SIZE_WH), Encoder("libx264", {"preset": "ultrafast", "crf": "20"})
     with H264File(path, SIZE_WH, drive.fps, encoder, PLAYS_ANYWHERE) as video:
         for index, picture in enumerate(islice(Renderer(drive).pictures(), round(SECONDS * drive.fps))):

@@ -56,8 +56,8 @@ def budget_checks(latency: Latency, budget: Budget) -> Iterator[Check]:
     if len(latency.periods) > 1:
         yield _at_least("sustained rate", min(one.slowest_rate_hz for one in latency.periods), budget.rate_hz, "Hz")
     if "driver" in latency.rates_hz:
-        runs = latency.model_runs
-        yield Check("face models ran", bool(runs.get("face_landmark") and runs.get("iris_landmark")), str(runs))
+        runs = {name: latency.model_runs.get(name, 0) for name in ("face_landmark", "iris_landmark")}
+        yield Check("face models ran", all(runs.values()), ", ".join(f"{name} x{runs[name]}" for name in runs))
     dropped = 100 * latency.dropped_frames / max(latency.frames, 1)
     yield _at_most("dropped frames", dropped, 100 * budget.dropped_share, "%")
     if latency.resident_mb is not None:
