@@ -21,7 +21,7 @@ MIN_CONFIDENCE = 0.5
 CLEAR_M, CLEAR_REMEMBERED_S = 0.15, 5.0
 CONFIRM_S, RELEASE_S = 0.1, 1.5
 # Bridges the lamp's flashing, and a lane change that outlasts a one-touch signal.
-INDICATOR_HOLD_S = 3.0
+INDICATOR_HOLD_S = 2.0
 SIDES = {"left": -1, "right": 1}
 
 

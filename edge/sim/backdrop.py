@@ -27,7 +27,7 @@ class Backdrop:
         mottle = 1 + 0.14 * fractal_noise(random, land.shape[1::-1], octaves=4, growth=1.0)[..., None]
         for height, roughness, growth, colour, haze in RIDGES:
             outline = random.uniform(0.3, 1.2) * height + roughness * fractal_noise(random, (WIDTH_PX, 2), 8, growth)[0]
-            shade = mottle * (colour * lighting.on_ground * (1 - haze)) + lighting.horizon * haze
+            shade = mottle * (lighting.on_ground * colour * (1 - haze)) + lighting.horizon * haze
             land[:] = land + (outline.clip(1) - above).clip(0, 1)[..., None] * (shade - land)
 
     def picture(self, view: View) -> np.ndarray:

@@ -19,7 +19,7 @@ class Trees:
         self._pyramids = []
         for kind in range(KINDS):
             shade, cover = _cut_out(kind)
-            colour = LEAVES[random.integers(len(LEAVES))] * lighting.on_ground * random.uniform(0.8, 1.15)
+            colour = lighting.on_ground * LEAVES[random.integers(len(LEAVES))] * random.uniform(0.8, 1.15)
             levels = [np.dstack([shade[..., None] * colour, 255 * cover]).clip(0, 255).astype(np.uint8)]
             for _ in range(LEVELS - 1):
                 levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))

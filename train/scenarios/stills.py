@@ -28,7 +28,8 @@ def write_stills(folder: Path, count: int) -> None:
     """As images/, masks/ and a COCO labels.json."""
     for name in ("images", "masks"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    images, annotations = [], []
+    images: list[dict] = []
+    annotations: list[dict] = []
     for number in range(count):
         renderer, stem = Renderer(random_still(FIRST_SEED + number)), f"rendered-{number:05}"
         occupants = renderer.occupants(0)
