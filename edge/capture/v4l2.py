@@ -24,6 +24,7 @@ DEVICES = Path("/dev")
 # These give raw sensor data or process memory: a Pi's CSI receivers and ISPs, and a Jetson's receiver.
 NOT_WEBCAMS = ("unicam", "rp1-cfe", "bcm2835-isp", "pispbe", "tegra-video")
 BUFFERS = 3
+MAX_BROKEN_PICTURES = 10
 # Sizes that nearly every webcam has, by the width that is wanted.
 SIZES_WH = (640, 480), (1280, 720)
 
@@ -81,7 +82,16 @@ class UsbCamera:
             _ioctl(Path(info.address), VIDIOC_S_CTRL, struct.pack("Ii", CID_EXPOSURE_AUTO_PRIORITY, 0))
 
     def read(self) -> Shot:
-        # V4L2 hands out the oldest buffer. One that was already waiting, and is old, has a newer one behind it.
+        # A webcam's first JPEGs are often broken, and so is one that a bump on the plug cut short.
+        for _ in range(MAX_BROKEN_PICTURES):
+            stamp_s = self._grab_newest()
+            decoded, picture = self._capture.retrieve()
+            if decoded:
+                return Shot(cv2.rotate(picture, cv2.ROTATE_180) if self._upside_down else picture, believed(stamp_s))
+        raise CameraError("its pictures cannot be decoded")
+
+    def _grab_newest(self) -> float:
+        """V4L2 hands out the oldest buffer. One that was already waiting, and is old, has a newer one behind it."""
         for _ in range(BUFFERS + 1):
             asked_s = time.monotonic()
             if not self._capture.grab():
@@ -89,10 +99,7 @@ class UsbCamera:
             stamp_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
             if time.monotonic() - asked_s > self._frame_s / 10 or asked_s - stamp_s < 2 * self._frame_s:
                 break
-        decoded, picture = self._capture.retrieve()
-        if not decoded:
-            raise CameraError("its picture cannot be decoded")
-        return Shot(cv2.rotate(picture, cv2.ROTATE_180) if self._upside_down else picture, believed(stamp_s))
+        return stamp_s
 
     def close(self) -> None:
         self._capture.release()

@@ -65,11 +65,11 @@ def test_which_camera_looks_where(road, cabin, found, known, chosen):
 
 
 class Webcam:
-    """Hands out its oldest buffer, as V4L2 does."""
+    """Hands out its oldest buffer, as V4L2 does. Its third picture is broken."""
 
     def __init__(self, address, backend):
         assert (backend, os.environ["OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT"]) == (cv2.CAP_V4L2, "2")
-        self.settings, self.ages_s = {}, [0.9, 0.85, 0.01]
+        self.settings, self.ages_s = {}, [0.9, 0.85, 0.02, 0.01]
         self.set = self.settings.__setitem__
 
     def isOpened(self):
@@ -84,10 +84,12 @@ class Webcam:
 
     def retrieve(self):
         size = self.settings[cv2.CAP_PROP_FRAME_HEIGHT], self.settings[cv2.CAP_PROP_FRAME_WIDTH], 3
+        if self.age_s == 0.02:
+            return False, None
         return True, np.full(size, round(self.age_s * 100), np.uint8)
 
 
-def test_a_webcam_gives_its_newest_picture_and_says_when_it_has_none(monkeypatch):
+def test_a_webcam_gives_its_newest_sound_picture_and_says_when_it_has_none(monkeypatch):
     monkeypatch.setattr(cv2, "VideoCapture", Webcam)
     monkeypatch.setattr(time, "monotonic", lambda: 100.0)
     camera = open_camera(USB, "road", Config())
