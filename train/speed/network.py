@@ -29,7 +29,7 @@ class SpeedNetwork(nn.Module):
 
     def forward(self, flow: torch.Tensor) -> Reading:
         features = self.body(flow.permute(0, 3, 1, 2))
-        return Reading(self.speed(features) * TYPICAL_SPEED, self.log_std(features))
+        return Reading(self.speed(features), self.log_std(features))
 
 
 def fit(flow: np.ndarray, heights_per_s: np.ndarray, steps: int) -> SpeedNetwork:
@@ -47,7 +47,9 @@ def fit(flow: np.ndarray, heights_per_s: np.ndarray, steps: int) -> SpeedNetwork
         batch[..., :2] = np.arcsinh(np.sinh(batch[..., :2]) * pace[:, None, None, None])
         batch[: BATCH // 4, random.integers(7, FLOW_SHAPE[0]) :] = 0
         reading = network(torch.from_numpy(batch))
-        error = (reading.speed[:, 0] - torch.from_numpy((heights_per_s[frames] * pace).astype(np.float32))).abs()
+        error = (
+            reading.speed[:, 0] * TYPICAL_SPEED - torch.from_numpy((heights_per_s[frames] * pace).astype(np.float32))
+        ).abs()
         # The spread learns from the error but does not steer it, or the fast frames would be given up on.
         spread = reading.log_std[:, 0]
         loss = error.mean() + (spread + (error.detach() + 0.05) * 2**0.5 * torch.exp(-spread)).mean()
@@ -55,6 +57,9 @@ def fit(flow: np.ndarray, heights_per_s: np.ndarray, steps: int) -> SpeedNetwork
         loss.backward()
         optimizer.step()
         schedule.step()
+    with torch.no_grad():
+        for parameter in network.speed.parameters():
+            parameter *= TYPICAL_SPEED
     return network.eval()
 
 

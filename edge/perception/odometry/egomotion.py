@@ -20,6 +20,7 @@ SLIP, GROUND_SLIP = 0.02, 0.15
 TYPICAL_DISTANCE_HEIGHTS = 50
 # How far yaw, pitch and roll rates stray from those expected, in rad/s.
 RATE_SPREAD = np.array([0.2, 0.05, 0.02])
+RATE_PRIOR = np.diag(RATE_SPREAD**-2 / 2)
 HEADING_SPREAD = 0.1
 STILL_PX = 0.2
 
@@ -33,29 +34,31 @@ class Heading:
 
 def rotation(flow: Flow, heading: complex, heights_per_s: float, yaw_rate_rps: float, focal_px: float) -> np.ndarray:
     """Radians of yaw (to the right), pitch (downwards) and roll (the picture turns clockwise)."""
-    points, moves = (flow.before + flow.after) / 2, flow.after - flow.before
-    outwards = points - heading
+    outwards = flow.points - heading
     radii = np.abs(outwards) + 1e-6
-    onto_radius = outwards.conj() / radii
     # Two equations a point: along its radius, where driving adds an unknown amount, and across it.
-    fields = (_rotation_fields(points) * onto_radius).view(float)
-    observed = (moves * onto_radius).view(float)
-    noise = TRACKING_NOISE_PX / focal_px
-    variances = np.full(len(observed), noise**2)
-    variances[::2] += (radii * ((abs(heights_per_s) + 1) * flow.seconds / TYPICAL_DISTANCE_HEIGHTS)) ** 2
-    expected = np.array([yaw_rate_rps * flow.seconds, 0, 0])
-    prior = (RATE_SPREAD * flow.seconds) ** -2
-    angles, prior_matrix, prior_pull = expected, np.diag(prior), prior * expected
-    for leeway in (12, 1, 0):
-        weighted = fields / (variances + leeway * 4 * noise**2 + (observed - angles @ fields) ** 2 / 2)
-        angles = cv2.solve(weighted @ fields.T + prior_matrix, (weighted @ observed + prior_pull)[:, None])[1][:, 0]
+    # Each row of the system is a rotation's field, and the last is the flow that the expected yaw leaves.
+    system = np.empty((4, len(radii)), complex)
+    _rotation_fields(flow.points, system)
+    expected_yaw = yaw_rate_rps * flow.seconds
+    system[3] = flow.moves - expected_yaw * system[0]
+    rows = (system * (outwards.conj() / radii)).view(float)
+    noise = (TRACKING_NOISE_PX / focal_px) ** 2
+    variances = np.zeros(rows.shape[1])
+    variances[::2] = 2 * np.square(radii * ((abs(heights_per_s) + 1) * flow.seconds / TYPICAL_DISTANCE_HEIGHTS))
+    fields, misfit, prior = rows[:3], rows[3], RATE_PRIOR / flow.seconds**2
+    for leeway in (100, 10, 2):
+        normal = (fields / (misfit * misfit + (variances + leeway * noise))) @ rows.T
+        angles = cv2.solve(normal[:, :3] + prior, normal[:, 3:])[1][:, 0]
+        misfit = rows[3] - angles @ fields
+    angles[0] += expected_yaw
     return angles
 
 
 def heading_of(flow: Flow, guess: complex, angles: np.ndarray, focal_px: float) -> Heading | None:
     """Fits heading and rotation together over a stretch. None when the flow does not expand enough to say."""
-    points, moves = (flow.before + flow.after) / 2, flow.after - flow.before
-    fields = _rotation_fields(points)
+    points, moves = flow.points, flow.moves
+    fields = _rotation_fields(points, np.empty((3, len(points)), complex))
     prior = np.concatenate([RATE_SPREAD * flow.seconds / (1, 2, 1), [HEADING_SPREAD] * 2]) ** -2
     state = np.array([*angles, guess.real, guess.imag])
     start, prior_matrix = state * (1, 0, 1, 1, 1), np.diag(prior)
@@ -75,7 +78,7 @@ def heading_of(flow: Flow, guess: complex, angles: np.ndarray, focal_px: float) 
         state += covariance @ (weighted @ rest.imag + prior * (start - state))
     agreeing = rest.imag**2 < 4 * variances
     expanding = agreeing & (rest.real * focal_px > 1)
-    if expanding.sum() < 4 or agreeing.mean() < 0.4:
+    if np.count_nonzero(expanding) < 4 or np.count_nonzero(agreeing) < 0.4 * len(points):
         return None
     expansion = median(growth[expanding].tolist()) / flow.seconds
     return Heading(complex(state[3], state[4]), (covariance[3, 3], covariance[4, 4]), expansion)
@@ -83,9 +86,10 @@ def heading_of(flow: Flow, guess: complex, angles: np.ndarray, focal_px: float) 
 
 def still_share(flow: Flow, focal_px: float) -> float:
     """Of the corners, those that have not moved at all."""
-    return float(np.mean(np.abs(flow.after - flow.before) < STILL_PX / focal_px))
+    return np.count_nonzero(np.abs(flow.moves) < STILL_PX / focal_px) / len(flow.moves)
 
 
-def _rotation_fields(points: np.ndarray) -> np.ndarray:
+def _rotation_fields(points: np.ndarray, out: np.ndarray) -> np.ndarray:
     """How a radian of each rotation moves each point."""
-    return np.array([-1 - points * points.real, -1j - points * points.imag, 1j * points])
+    out[0], out[1], out[2] = -1 - points * points.real, -1j - points * points.imag, 1j * points
+    return out

@@ -19,25 +19,36 @@ DEPTH_RATIO = 3.0
 LEAST_DROP_PX = 13
 # Headlight pools, reflections and a codec's residue stand still for longer than this.
 STILL_LAYER_S = 0.06
-# The road is compared with a view this long ago, and with an older one from a fixed distance back.
+# The road is compared in turn with a view this long ago, and with an older one from a fixed distance back.
 SHORT_LAG_S = 0.08
 LONG_LAG_S = (0.19, 0.35)
 LONG_LAG_ROWS = 11
 BANDS = 4
+MARGIN_PX = 8
 # The camera rides ahead of the rear axle, so it swings sideways in a turn.
 AHEAD_OF_AXLE = 1.5
 NOISE_GREY = 0.7
 OFF_ROAD_WEIGHT = 0.2
+# Neighbouring cells are not independent; about this many count as one.
+CELLS_ALIKE = 9
+
+
+def _filter_matrix(size: int, kernel: np.ndarray) -> np.ndarray:
+    """At this size a matrix product is quicker than setting up a filter."""
+    return cv2.filter2D(np.eye(size, dtype=np.float32), -1, kernel[:, None], borderType=cv2.BORDER_REPLICATE)
+
+
 # Only edges across the road tell of speed. Slow shading is taken out of them too, as it matches at any shift.
 _EDGE, _SHADING = np.array([-1, -2, 0, 2, 1]) / 4, np.full(13, -1 / 13) + (np.arange(13) == 6)
-CONTRAST_WH = (7, 11)
-CELLS_ALIKE = 9
-ALONG = np.convolve(_EDGE, _SHADING).astype(np.float32)
-ACROSS = np.array([1, 2, 1], np.float32) / 4
+EDGES_ALONG = _filter_matrix(ROWS, np.convolve(_EDGE, _SHADING))
+SMOOTH_ACROSS = _filter_matrix(COLUMNS, np.array([1, 2, 1]) / 4).T.copy()
+MEAN_ALONG = _filter_matrix(ROWS, np.full(11, 1 / 11))
+MEAN_ACROSS = _filter_matrix(COLUMNS, np.full(7, 1 / 7)).T.copy()
 # Widens a box, and lowers its bottom, by a tenth of its width.
 WITH_SHADOW = np.eye(4) + np.outer([-1, 0, 1, 0], [-0.1, 0, 0.1, 0.1])
 SHIFTS = np.arange(1 - ROWS, ROWS)
 BAND_OF_ROW = np.eye(BANDS, dtype=np.float32).repeat(ROWS // BANDS, axis=1)
+EVERY_COLUMN = np.ones(COLUMNS, np.float32)
 WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
@@ -50,12 +61,14 @@ class Match:
     band_sums: np.ndarray
     """Raw correlation by band of distance, nearest first."""
     seconds: float
+    long: bool
 
 
 @dataclass(frozen=True)
 class _View:
     t: float
     texture: np.ndarray
+    row_energy: np.ndarray
     from_direction: np.ndarray
     attitude: np.ndarray
 
@@ -64,7 +77,8 @@ class GroundFlow:
     def __init__(self, window: Window, camera: Camera) -> None:
         self._window = window
         self._whole = np.ones(window.size_wh[::-1], np.float32)
-        self._still_layer: np.ndarray | None = None
+        self._still_layer, self._moving = np.zeros_like(self._whole), np.zeros_like(self._whole)
+        self._long = False
         self._views: deque[_View] = deque()
         self._weights = np.ones((ROWS, COLUMNS), np.float32)
         self._pairs = np.zeros((ROWS, 3 * ROWS), np.float32)
@@ -89,6 +103,9 @@ class GroundFlow:
         self._to_source = camera.ground_to_image @ to_ground
         self._to_window = window.from_source @ self._to_source
         self._in_picture = cv2.warpPerspective(self._whole, self._to_window, (COLUMNS, ROWS), flags=WARP)
+        ends = self._to_window @ ((COLUMNS / 2, COLUMNS / 2), (ROWS, 0), (1, 1))
+        top, low = (ends[1] / ends[2]).tolist()
+        self._rows = np.s_[min(max(int(top - MARGIN_PX), 0), window.size_wh[1] - 1) : max(1, int(low + MARGIN_PX))]
         self._to_direction = np.linalg.inv(window.from_direction) @ self._to_window
         self._from_direction = np.linalg.inv(self._to_direction)
 
@@ -106,35 +123,34 @@ class GroundFlow:
         road_share = (cv2.mean(weights[: ROWS // 2])[0] / 255 - OFF_ROAD_WEIGHT) / (1 - OFF_ROAD_WEIGHT)
         self.doubt = min(0.7, max(0.0, 0.7 - 3 * road_share))
 
-    def matches(self, t: float, grey: np.ndarray, attitude: np.ndarray, heights_per_s: float) -> list[Match]:
-        """`attitude` is the sum of all rotations so far; `heights_per_s` the speed expected. Longest lag first."""
-        view = _View(t, self._texture(t, grey), self._from_direction, attitude)
-        while len(self._views) > 1 and t - self._views[1].t > LONG_LAG_S[1] - 0.01:
-            self._views.popleft()
-        long_lag = max(LONG_LAG_S[0], LONG_LAG_ROWS * self._cell / (abs(heights_per_s) + 0.1))
-        times = np.array([earlier.t for earlier in self._views])
-        chosen = {int(np.abs(times - (t - lag)).argmin()) for lag in (SHORT_LAG_S, long_lag) if len(times)}
-        energy = np.einsum("ij,ij->i", view.texture, view.texture)
-        found = [self._match(view, energy, self._views[i], heights_per_s) for i in sorted(chosen)]
-        self._views.append(view)
-        return found
+    def match(self, t: float, grey: np.ndarray, attitude: np.ndarray, heights_per_s: float) -> Match | None:
+        """`attitude` is the sum of all rotations so far, and `heights_per_s` the speed expected."""
+        views, texture = self._views, self._texture(t, grey)
+        view = _View(t, texture, np.square(texture) @ EVERY_COLUMN, self._from_direction, attitude)
+        while len(views) > 1 and t - views[1].t > LONG_LAG_S[1] - 0.01:
+            views.popleft()
+        self._long = not self._long
+        lag = max(LONG_LAG_S[0], LONG_LAG_ROWS * self._cell / (abs(heights_per_s) + 0.1)) if self._long else SHORT_LAG_S
+        earlier = min(views, key=lambda earlier: abs(t - earlier.t - lag), default=None)
+        views.append(view)
+        return self._compare(view, earlier, heights_per_s) if earlier else None
 
     def _texture(self, t: float, grey: np.ndarray) -> np.ndarray:
         """What moves on the road, at even contrast."""
-        picture = grey.astype(np.float32)
-        if self._still_layer is None:
-            self._still_layer = picture
+        if not self._views:
+            self._still_layer[:] = grey
             return np.zeros((ROWS, COLUMNS), np.float32)
-        moving = picture - self._still_layer
-        cv2.accumulateWeighted(picture, self._still_layer, 1 - math.exp((self._views[-1].t - t) / STILL_LAYER_S))
+        picture, still_layer = grey[self._rows].astype(np.float32), self._still_layer[self._rows]
+        np.subtract(picture, still_layer, out=self._moving[self._rows])
+        cv2.accumulateWeighted(picture, still_layer, 1 - math.exp((self._views[-1].t - t) / STILL_LAYER_S))
         above = cv2.warpPerspective(
-            moving, self._to_window, (COLUMNS, ROWS), flags=WARP, borderMode=cv2.BORDER_REPLICATE
+            self._moving, self._to_window, (COLUMNS, ROWS), flags=WARP, borderMode=cv2.BORDER_REPLICATE
         )
-        edges = cv2.sepFilter2D(above, -1, ACROSS, ALONG, borderType=cv2.BORDER_REPLICATE)
-        contrast = cv2.blur(np.abs(edges), CONTRAST_WH)
-        return edges * self._weights * self._in_picture / (contrast + np.float32(NOISE_GREY))
+        edges = EDGES_ALONG @ above @ SMOOTH_ACROSS
+        contrast = MEAN_ALONG @ np.abs(edges) @ MEAN_ACROSS
+        return edges * self._weights * self._in_picture / (contrast + NOISE_GREY)
 
-    def _match(self, view: _View, energy: np.ndarray, earlier: _View, heights_per_s: float) -> Match:
+    def _compare(self, view: _View, earlier: _View, heights_per_s: float) -> Match:
         seconds = view.t - earlier.t
         yaw, pitch, roll = (view.attitude - earlier.attitude).tolist()
         unturn = np.array([[1, roll, yaw], [-roll, 1, pitch], [-yaw, -pitch, 1]])
@@ -143,7 +159,7 @@ class GroundFlow:
         before = cv2.warpPerspective(earlier.texture, aligned, (COLUMNS, ROWS), flags=WARP)
         # Every row against every row; a shift is then one diagonal.
         np.matmul(view.texture, before.T, out=self._pairs[:, ROWS - 1 : 2 * ROWS - 1])
-        spread = np.correlate(np.einsum("ij,ij->i", before, before), energy, "full")
+        spread = np.correlate(np.square(before) @ EVERY_COLUMN, view.row_energy, "full")
         band_sums = BAND_OF_ROW @ self._diagonals
         scores = band_sums.sum(0) / np.sqrt(spread * (CELLS_ALIKE / COLUMNS) + 1)
-        return Match(SHIFTS * (self._cell / seconds), scores, band_sums, seconds)
+        return Match(SHIFTS * (self._cell / seconds), scores, band_sums, seconds, self._long)

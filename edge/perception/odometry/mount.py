@@ -12,7 +12,9 @@ DRIFT_GAIN = 2.0
 RECENT = 30
 MOVED = math.tan(math.radians(1.5))
 # Braking, bumps and hills tilt the road ahead against the car by this much, for about this long.
-NOD_STD, NOD_S = 0.005, 2.0
+NOD_STD, NOD_S, MOST_NOD = 0.005, 2.0, 0.02
+# Of the camera's pitching, this much is on the springs; the rest follows the road.
+NOD_SHARE = 0.55
 
 
 class Axis:
@@ -61,9 +63,9 @@ class Nod:
     def __init__(self) -> None:
         self.value, self.variance = 0.0, NOD_STD**2
 
-    def fade(self, seconds: float) -> None:
+    def advance(self, pitched_rad: float, seconds: float) -> None:
         kept = math.exp(-seconds / NOD_S)
-        self.value *= kept
+        self.value = min(max(self.value - NOD_SHARE * pitched_rad, -MOST_NOD), MOST_NOD) * kept
         self.variance = self.variance * kept**2 + NOD_STD**2 * (1 - kept**2)
 
     def observe(self, value: float, variance: float) -> None:

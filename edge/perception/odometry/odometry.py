@@ -79,6 +79,7 @@ class Odometry:
         self.camera = self._known.camera(size_wh)
         self._window = Window(size_wh, self._known.fov_deg)
         self._corners, self._ground = CornerTracks(self._window), GroundFlow(self._window, self.camera)
+        self._still_share = 0.0
         self._dense = DenseFlow(self._window)
         self._filter, self._slant, self._repeats = SpeedFilter(), Slant(), Repeats()
         self._scene: RoadScene | None = None
@@ -99,27 +100,30 @@ class Odometry:
             self._ground.mask(self._scene.surface, self._boxes())
             self._masked_t = t
         expected = self._filter.heights_per_s
-        matches = self._ground.matches(t, grey, self._attitude, expected)
-        if matches and self._filter.valid:
-            self._slant.add(matches[0], expected)
+        match = self._ground.match(t, grey, self._attitude, expected)
         self._filter.advance(seconds)
-        self._filter.weigh_matches(matches, seconds)
+        if match:
+            if match.long and self._filter.valid:
+                self._slant.add(match, expected)
+            self._filter.weigh_match(match, seconds)
+        self._filter.weigh_stillness(self._still_share, seconds)
         if self._model and (flow := self._dense.follow(t, grey, self.camera)) is not None:
             self._filter.weigh_measurement(*learnt_speed(self._model, flow), seconds)
 
     def _end_stretch(self) -> None:
         focal_px, speed, heading = self._window.focal_px, self._filter.heights_per_s, None
         resting = self._filter.valid and abs(speed) < 0.5
+        turned, self._still_share = self._attitude - self._stretch_attitude, 0.0
         if stretch := self._corners.whole_stretch():
-            self._filter.weigh_stillness(egomotion.still_share(stretch, focal_px))
+            self._still_share = egomotion.still_share(stretch, focal_px)
             if not resting:
-                turned = self._attitude - self._stretch_attitude
                 heading = egomotion.heading_of(stretch, self._known.heading, turned, focal_px)
         if heading:
             self._filter.weigh_expansion(heading.expansion_per_s)
         slant = self._slant.horizon_error(self._ground.band_distances)
         bend = abs(self._yaw_rate) / max(abs(speed) if self._filter.valid else 5, 1)
-        self._known.learn_heading(self._corners.stretch_s, heading, slant, bend, resting)
+        self._known.nod(float(turned[1]), self._corners.stretch_s)
+        self._known.learn_heading(heading, slant, bend, resting)
         if self._scene and not resting:
             self._known.learn_sizes(self._scene, self._sighting, self._known.camera(self.camera.size_wh, nodding=True))
         self._aim()

@@ -15,6 +15,7 @@ class Repeats:
 
     def is_repeat(self, grey: np.ndarray, seconds: float, moving: bool) -> bool:
         """`seconds` since the last frame that was no repeat."""
+        grey = grey[::4]
         if self._grey is not None:
             change = cv2.norm(grey, self._grey, cv2.NORM_L1)
             if (moving and not change) or (seconds < LONGEST_REPEAT_S and change < REPEAT_SHARE * self._usual_change):

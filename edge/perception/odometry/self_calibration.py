@@ -136,8 +136,11 @@ class SelfCalibration:
         if not (self._given_height_m or self._fitted_height_m) and self._y.variance < 0.015**2:
             self._height.observe(scene, sighting, camera)
 
+    def nod(self, pitched_rad: float, seconds: float) -> None:
+        self._nod.advance(pitched_rad, seconds)
+
     def learn_heading(
-        self, seconds: float, flow: Heading | None, slant: tuple[float, float] | None, bend: float, resting: bool
+        self, flow: Heading | None, slant: tuple[float, float] | None, bend: float, resting: bool
     ) -> None:
         """Ends a stretch. `bend` is in radians per camera height driven."""
         bend_variance = (BEND_DOUBT * bend) ** 2
@@ -156,6 +159,5 @@ class SelfCalibration:
             self._y.observe(horizon, LANE_DOUBT**2 + bend_variance)
             horizons.append((horizon, NOD_LANE_DOUBT**2 + bend_variance))
         self._sightings.clear()
-        self._nod.fade(seconds)
         for horizon, variance in horizons:
             self._nod.observe(horizon - self._y.value, variance + self._y.variance)

@@ -8,7 +8,7 @@ from edge.perception.odometry.ground import BANDS, WARP, Match
 RATIOS = np.linspace(0.6, 1.6, 51)
 STEP = RATIOS[1] - RATIOS[0]
 LEAST_TRAVEL = 0.5
-LEAST_MISFIT = 0.03
+LEAST_MISFIT = 0.02
 
 
 class Slant:

@@ -17,17 +17,20 @@ RESTART_PER_S = 1e-9
 # Scores are about standard deviations of chance. Successive frames share their mistakes, so evidence is by the second.
 EVIDENCE_PER_S = 3.0
 CHANCE_SCORE, CERTAIN_SCORE = 1.0, 8.0
-STANDSTILL_EVIDENCE = 12.0
+STANDSTILL_EVIDENCE_PER_S = 40.0
 SUPPORT_S, LEAST_SUPPORT = 0.6, 0.7
 LEAST_CERTAINTY = 0.8
 DELAY_S = 0.15
+# Most of the scenery is further off than this many camera heights.
 NEAREST_SCENERY, CRAWL_EVIDENCE = 12, 4.0
-UNSHARED = 1 - np.sqrt(1 - np.abs(SHIFTS) / ROWS)
+SHORT_WEIGHTS = 2 - np.sqrt(1 - np.abs(SHIFTS) / ROWS)
 
 
 class SpeedFilter:
     def __init__(self) -> None:
         self._belief = np.full(len(SPEEDS), 1 / len(SPEEDS))
+        self._long = self._short = np.zeros(len(SPEEDS))
+        self._short_weights = self._long + 2
         self._best = AT_REST
         self._mean = self._trend = self._support = self._certainty = 0.0
         self.std = float(SPEEDS.std())
@@ -51,25 +54,26 @@ class SpeedFilter:
         self._belief += RESTART_PER_S * seconds
         self._support *= math.exp(-seconds / SUPPORT_S)
 
-    def weigh_matches(self, matches: list[Match], seconds: float) -> None:
-        if not matches:
-            return
-        long, short = matches[0], matches[-1]
-        scores = np.interp(SPEEDS, short.heights_per_s, short.scores, 0, 0)
-        # Where the long lag leaves no road in common, the short one speaks for both.
-        fading = np.interp(SPEEDS, long.heights_per_s, UNSHARED)
-        scores += np.interp(SPEEDS, long.heights_per_s, long.scores) + fading * scores
+    def weigh_match(self, match: Match, seconds: float) -> None:
+        """Long and short lags take turns; the latest of each kind are weighed together."""
+        latest = np.interp(SPEEDS, match.heights_per_s, match.scores, 0, 0)
+        if match.long:
+            # Where the long lag leaves no road in common, the short one speaks for both.
+            self._long, self._short_weights = latest, np.interp(SPEEDS, match.heights_per_s, SHORT_WEIGHTS)
+        else:
+            self._short = latest
+        scores = self._short * self._short_weights + self._long
         seconds = min(seconds, 0.1)
         # At the speed chosen before this frame was seen, chance scores nothing on average.
         self._support += min(float(scores[self._best]), CERTAIN_SCORE) * seconds / SUPPORT_S
         scores = np.maximum(scores, CHANCE_SCORE)
         self._belief *= np.exp(scores * (EVIDENCE_PER_S * seconds / max(1, scores.max() / CERTAIN_SCORE)))
 
-    def weigh_stillness(self, still_share: float) -> None:
+    def weigh_stillness(self, still_share: float, seconds: float) -> None:
         """At rest the road shows no flow at all, so the corners must say so. Drops on the glass stand still too."""
         stillness = 2 * still_share - 0.8
         if stillness > 0 and not (self.valid and abs(self._mean) > 4):
-            self._belief[AT_REST] *= math.exp(STANDSTILL_EVIDENCE * stillness)
+            self._belief[AT_REST] *= math.exp(STANDSTILL_EVIDENCE_PER_S * stillness * min(seconds, 0.1))
             self._support = max(self._support, 4 * stillness)
 
     def weigh_expansion(self, per_s: float) -> None:
@@ -98,4 +102,9 @@ class SpeedFilter:
         self.std = math.sqrt(float(belief @ (speeds - mean) ** 2) / self._certainty)
         change = mean - self._mean if was_valid and abs(mean - self._mean) < 1 else 0.0
         self._trend += (0.8 * change / seconds - self._trend) * min(1.0, seconds / TREND_S)
+        # Braking ends at rest; it does not go on into reverse.
+        if self._trend * mean < 0:
+            self._trend = math.copysign(min(abs(self._trend), abs(mean) / DELAY_S / 2), self._trend)
+        if best == AT_REST:
+            self._trend = 0.0
         self._mean = mean
