@@ -52,7 +52,7 @@ def _read_table(path: Path, unit: str | None) -> Reference:
             return _from_columns(path.name, headings, rows, unit)
     if lines and not re.fullmatch(r"[-+\d.,eE]+|nan", lines[0][1].strip(' \t";')):
         raise ValueError(f"line {lines[0][0]} is neither one speed nor a header with a column named speed")
-    if any(re.fullmatch(r"\d+,\d+", line) for _, line in lines[:1]) and _counts_up(lines):
+    if lines and all(re.fullmatch(r"\d+,\d+", line) for _, line in lines) and _counts_up(lines):
         raise ValueError("it seems to have two columns: add a header such as time,speed")
     speeds = [_number(number, line.strip(' \t";').rstrip(",")) for number, line in lines]
     return Reference(path.name, np.array(speeds) * MPS_IN[unit or "mps"])
