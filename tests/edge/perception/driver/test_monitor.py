@@ -9,6 +9,9 @@ import pytest
 from edge.config.driver import DriverSettings
 from edge.perception.driver import DriverMonitor, driver_in_still
 from edge.perception.driver.eyes import read_iris
+from edge.perception.driver.face import Face
+from edge.perception.driver.hands import is_hand
+from edge.perception.driver.networks import Sighting
 from edge.perception.driver.still import face_in_still
 
 FPS = 10
@@ -84,7 +87,7 @@ def test_an_iris_moved_to_the_pictures_left_turns_the_gaze_left(models, portrait
 def test_a_moving_face_is_found_once_and_followed(models, portrait):
     monitor, before = DriverMonitor(models), models.runs
     drivers = [monitor.update(n / FPS, cabin((portrait, 200 + 5 * n))) for n in range(25)]
-    runs = {name: count - before[name] for name, count in monitor.model_runs.items()}
+    runs = {name: count - before.get(name, 0) for name, count in monitor.model_runs.items()}
     assert all(driver.attentive and driver.eyes == "open" for driver in drivers[2:])
     assert middle_x(drivers[-1]) == pytest.approx(200 + 120 + 128, abs=10)
     assert runs["face_detection"] <= 2
@@ -121,9 +124,15 @@ def test_a_passenger_is_left_when_the_driver_shows(models, portrait):
 def test_a_rehearsal_runs_the_networks_but_reports_no_face(models):
     before = models.runs
     drivers = watch(DriverMonitor(models, rehearse=True), cabin(), 2)
-    runs = {name: count - before[name] for name, count in models.runs.items()}
+    runs = {name: count - before.get(name, 0) for name, count in models.runs.items()}
     assert not any(driver.face or driver.eyes != "unknown" for driver in drivers)
     assert runs["face_landmark"] == 20 and runs["iris_landmark"] and runs["palm_detection"] and runs["face_detection"]
+
+
+def test_the_hand_network_finds_no_hand_in_a_plain_picture(models):
+    palm = Sighting(0.9, (400, 200), 50, [(400, 220), (0, 0), (400, 180)])
+    assert not is_hand(models, cabin(), palm, Face((320, 160), 100, 0, 0, 0))
+    assert models.runs["hand_landmark"]
 
 
 def test_activities_are_smoothed_and_tell_of_a_phone(models):
