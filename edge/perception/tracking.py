@@ -24,7 +24,7 @@ SURE_IOU, UNSURE_IOU = 0.2, 0.4
 # Boxes are compared grown by this share of their size, so that small, fast ones still overlap.
 MATCH_MARGIN = 0.2
 HORIZON_STD_RAD = 0.008
-WATCHED_GAP_M = 0.8
+WATCHED_GAP_M, CROSSING_GAP_M, WATCHED_SCORE = 0.8, 3.0, 0.5
 _GROUP_OF_LABEL = np.array(GROUP_OF_LABEL)
 _GROWN = np.eye(4) + MATCH_MARGIN * np.array([[1, 0, -1, 0], [0, 1, 0, -1], [-1, 0, 1, 0], [0, -1, 0, 1]])
 
@@ -91,7 +91,14 @@ class Tracker:
 
     def _watched(self) -> list[Track]:
         """Those worth measuring on the pixels: the nearest in our path, and a nearer one that may be cutting in."""
-        near = sorted((t for t in self._tracks if t.gap_m < WATCHED_GAP_M and t.misses < 3), key=_metres)
+        near = [
+            track
+            for track in self._tracks
+            if track.misses < 3 and track.gap_m < (WATCHED_GAP_M if track.label in VEHICLES else CROSSING_GAP_M)
+        ]
+        # A weak second box on a vehicle often reads nearer, and must not take the real one's place.
+        sure = sorted((track for track in near if track.score >= WATCHED_SCORE), key=_metres)
+        near = sure or sorted(near, key=lambda track: -track.score)
         return near[:1] + [track for track in near if track.in_path][:1]
 
     def _associate(self, found: Detections) -> list[tuple[int, int]]:
