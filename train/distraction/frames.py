@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edge.errors import UserError
-from edge.perception.driver.activity import ACTIVITIES
+from edge.model_store.tasks import ACTIVITIES
 from train.driver.table import one_of, read_table
 
-LABELS = tuple(ACTIVITIES)
+LABELS = ACTIVITIES
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
 
 

@@ -15,9 +15,16 @@ from edge.config.alerts import AlertSettings
 from edge.perception.driver import DriverModels, DriverMonitor
 from edge.results import Alert, Driver
 from train.driver.stills import Scores, share
-from train.driver.table import one_of, read_table
+from train.driver.table import Columns, one_of, read_table
 
 CLIP_LABELS = "clip_labels.csv"
+COLUMNS: Columns = {
+    "file": str,
+    "subject": str,
+    "frame": int,
+    "blink_id": int,
+    "eyes": one_of("open", "partial", "closed"),
+}
 HOLD_S = 2.0
 Span = tuple[float, float]
 
@@ -46,9 +53,8 @@ class LabelledClip:
 
 
 def labelled_clips(folder: Path) -> Iterator[LabelledClip]:
-    columns = {"file": str, "subject": str, "frame": int, "blink_id": int, "eyes": one_of("open", "partial", "closed")}
     by_file = defaultdict(list)
-    for row in read_table(folder / CLIP_LABELS, columns):
+    for row in read_table(folder / CLIP_LABELS, COLUMNS):
         by_file[row["file"]].append(row)
     for file, rows in by_file.items():
         video = VideoSource(folder / file, threads=False)

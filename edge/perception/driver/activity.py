@@ -6,20 +6,10 @@ import numpy as np
 
 from edge.perception.classifier import Classifier
 
-ACTIVITIES = {
-    "c0": "safe driving",
-    "c1": "texting, right hand",
-    "c2": "phoning, right hand",
-    "c3": "texting, left hand",
-    "c4": "phoning, left hand",
-    "c5": "operating the radio",
-    "c6": "drinking",
-    "c7": "reaching behind",
-    "c8": "hair and make-up",
-    "c9": "talking to a passenger",
-}
 PHONE = ("c1", "c2", "c3", "c4")
+"""Texting and phoning, with either hand."""
 EYES_OFF_ROAD = ("c1", "c3", "c5", "c7", "c8", "c9")
+"""Texting, the radio, reaching behind, hair and make-up, and talking to a passenger."""
 SURE = 0.7
 EVERY_S, SMOOTHING_S = 0.25, 0.6
 

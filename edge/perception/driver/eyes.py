@@ -90,7 +90,7 @@ def _is_clear(picture: np.ndarray, eye: Opening, skin: float) -> bool:
         eye.width >= MIN_WIDTH_PX
         and max(level.item(), cv2.mean(below_eye)[0]) >= MIN_SHARE_OF_SKIN * skin
         and spread.item() >= MIN_CONTRAST * skin
-        and np.count_nonzero(on_eye > GLARE_LEVEL) <= MAX_GLARE_SHARE * on_eye.size
+        and int(np.count_nonzero(on_eye > GLARE_LEVEL)) <= MAX_GLARE_SHARE * on_eye.size
     )
 
 
