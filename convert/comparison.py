@@ -9,6 +9,8 @@ from msgspec import Struct
 OutputKind = Literal["classes", "tags", "values"]
 
 BAND_RATIO = 16
+# A few channels may each be a quantity of its own, so they are told apart more finely.
+FEW_CHANNELS, FINE_BAND_RATIO = 8, 4
 # An output that hardly differs between samples is judged against this share of its size instead.
 LEAST_VARIATION = 0.05
 PROBABILITY_SLACK = 1e-3
@@ -39,7 +41,7 @@ def guess_kind(values: np.ndarray, only_output: bool) -> OutputKind:
         return "values"
     if are_probabilities(rows):
         return "classes" if rows.shape[1] > 1 and np.allclose(rows.sum(axis=1), 1, atol=0.01) else "tags"
-    return "classes" if only_output and rows.shape[1] > 1 and len(list(_bands(rows))) == 1 else "values"
+    return "classes" if only_output and rows.shape[1] > 1 and len(list(_bands(rows, BAND_RATIO))) == 1 else "values"
 
 
 def compare(reference: np.ndarray, values: np.ndarray, kind: OutputKind) -> Comparison:
@@ -48,7 +50,7 @@ def compare(reference: np.ndarray, values: np.ndarray, kind: OutputKind) -> Comp
         return Comparison(float("inf"), float("inf"), fault="is not finite")
     expected, got = _by_channel(reference, values)
     errors, faults = [], []
-    for band in _bands(expected):
+    for band in _bands(expected, FINE_BAND_RATIO if expected.shape[1] <= FEW_CHANNELS else BAND_RATIO):
         errors.append(relative_error(expected[:, band], got[:, band]))
         faults.append(_fault(expected[:, band], got[:, band], errors[-1], whole=band.all()))
     largest = float(abs(expected - got).max())
@@ -92,7 +94,7 @@ def _by_channel(reference: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, 
     )
 
 
-def _bands(table: np.ndarray) -> Iterator[np.ndarray]:
+def _bands(table: np.ndarray, ratio: float) -> Iterator[np.ndarray]:
     """Masks of the channels of like size, largest first, so that pixel coordinates cannot hide an error in scores."""
     spans = np.ptp(table, axis=0)
     left = np.ones(len(spans), bool)
@@ -100,7 +102,7 @@ def _bands(table: np.ndarray) -> Iterator[np.ndarray]:
         widest = spans[left].max()
         # Among probabilities, a class that is always near zero is no band of its own.
         ends = widest <= 1e-6 * spans.max() or (widest > 0.1 and are_probabilities(table[:, left]))
-        band = left if ends else left & (spans > widest / BAND_RATIO)
+        band = left if ends else left & (spans > widest / ratio)
         yield band
         left = left & ~band
 

@@ -87,7 +87,7 @@ class Graph:
         weights, bias = (self.constant(tensor) for tensor in (*operator.inputs, -1)[1:3])
         assert weights is not None
         weights = weights.swapaxes(0, OUTPUT_AXIS_OF_WEIGHTS[self.kind(operator)])
-        return weights, np.zeros(len(weights), np.float32) if bias is None else bias
+        return weights, np.zeros(len(weights), np.float32) if bias is None else np.resize(bias, len(weights))
 
     def set_weights(self, operator: Operator, weights: np.ndarray, bias: np.ndarray) -> None:
         """As new tensors, since other operators may share the old ones."""

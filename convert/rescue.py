@@ -9,48 +9,51 @@ from convert.quantize.quantizer import Kept, Quantizer
 from convert.quantize.sensitivity import Harm, measure_harms
 from convert.report import Rescue
 
-# Beyond this it would be a float model under another name.
-MAX_FLOAT_SHARE = 0.75
+# Of the arithmetic: the most that may move to pass comfortably, and to pass at all. More would be a float model.
+FLOAT_SHARES = (0.75, 0.9)
+SIZE_WEIGHT = 2
+
+
+class _Costs:
+    def __init__(self, graph: Graph) -> None:
+        layers, total = {graph.name(layer.outputs[0]): layer for layer in graph.operators}, graph.total_multiply_adds()
+        sizes = {name: graph.weights(layer)[0].size for name, layer in layers.items() if graph.has_weights(layer)}
+        self._arithmetic = {name: graph.multiply_adds(layer) / total for name, layer in layers.items()}
+        self._sizes = {name: size / sum(sizes.values()) for name, size in sizes.items()}
+
+    def float_share(self, kept: Kept) -> float:
+        return sum(self._arithmetic[layer] for layer in kept.layers)
+
+    def of_adding(self, cure: Kept, kept: Kept) -> float:
+        growth = SIZE_WEIGHT * sum(self._sizes[layer] for layer in cure.large_weights)
+        # Going from int8 to float and back costs something too.
+        return self.float_share(kept | cure) - self.float_share(kept) + growth + 1 / len(self._arithmetic)
 
 
 def rescue(quantizer: Quantizer, judge: Judge) -> tuple[Verdict, Rescue] | None:
     """The smallest set that passes comfortably or, failing that, the largest allowed. None if none is allowed."""
-    graph = Graph(quantizer.content)
-    total = graph.total_multiply_adds()
-    shares = {graph.name(operator.outputs[0]): graph.multiply_adds(operator) / total for operator in graph.operators}
-    sizes = {graph.name(op.outputs[0]): graph.weights(op)[0].size for op in graph.operators if graph.has_weights(op)}
-    weight_shares = {layer: size / sum(sizes.values()) for layer, size in sizes.items()}
-    choices = list(_growing_cures(list(measure_harms(quantizer, judge.error_probe())), shares, weight_shares))
-    if not choices:
-        return None
+    costs, harms = _Costs(Graph(quantizer.content)), list(measure_harms(quantizer, judge.error_probe()))
 
     @cache
-    def verdict(choice: int) -> Verdict:
-        return judge.examine(f"{quantizer.precision} + float", quantizer.quantize(choices[choice]))
+    def verdict(kept: Kept) -> Verdict:
+        return judge.examine(f"{quantizer.precision} + float", quantizer.quantize(kept))
 
-    best = first_that(lambda choice: verdict(choice).comfortable, len(choices))
-    layers = choices[best].layers
-    return verdict(best), Rescue(layers, sum(shares[layer] for layer in layers))
+    def search(choices: list[Kept]) -> Kept | None:
+        return choices[first_that(lambda at: verdict(choices[at]).comfortable, len(choices))] if choices else None
+
+    for most in FLOAT_SHARES:
+        best = search(list(_growing_cures(harms, costs, most)))
+        if best and not verdict(best).failures:
+            break
+    return (verdict(best), Rescue(best.layers, costs.float_share(best))) if best else None
 
 
-def _growing_cures(harms: list[Harm], shares: dict[str, float], weight_shares: dict[str, float]) -> Iterator[Kept]:
-    """Each adds the cure that removes the most squared error for the arithmetic and weights it moves to float."""
+def _growing_cures(harms: list[Harm], costs: _Costs, most: float) -> Iterator[Kept]:
+    """Each adds the cure that removes the most squared error for its cost."""
     kept = Kept()
-
-    def added_share(harm: Harm) -> float:
-        return sum(shares[layer] for layer in set(harm.cure.layers) - set(kept.layers))
-
-    def worth(harm: Harm) -> float:
-        growth = sum(weight_shares[layer] for layer in harm.cure.large_weights)
-        # Going from int8 to float and back costs something too.
-        return harm.error**2 / (added_share(harm) + 2 * growth + 1 / len(shares))
-
-    while True:
-        room = MAX_FLOAT_SHARE - sum(shares[layer] for layer in kept.layers)
-        harms = [harm for harm in harms if kept | harm.cure != kept and added_share(harm) <= room]
-        if not harms:
-            return
-        kept |= max(harms, key=worth).cure
+    while harms := [harm for harm in harms if kept != kept | harm.cure and costs.float_share(kept | harm.cure) <= most]:
+        worths = [harm.error**2 / costs.of_adding(harm.cure, kept) for harm in harms]
+        kept |= harms[worths.index(max(worths))].cure
         yield kept
 
 

@@ -13,12 +13,14 @@ from convert.report import Report
 from convert.samples import FEWEST, as_pixels, open_array, read_samples
 from convert.sources import Source, Wanted
 from convert.sources.load import load_source
-from convert.sources.tflite import input_shape
+from convert.sources.tflite import bytes_per_sample, input_shape
 from dashwatch.conversion_truth import class_folders, metric_from
 from edge.errors import UserError
 from edge.model_store.tasks import ACTIVITIES
 from edge.perception.manifest import InputSpec
 
+USUAL_SAMPLES = 256
+SAMPLE_BYTES = 500_000_000
 OUTPUTS_OF_TASK = {"activity": "classes", "tags": "tags", "detector": "values", "speed": "values"}
 
 
@@ -26,7 +28,8 @@ def convert_file(args: Namespace) -> None:
     _check_paths(args)
     source = load_source(args.model, args.weights, _wanted(args))
     spec = _input_spec(args, source)
-    samples = read_samples(args.samples, spec, max(FEWEST, args.max_samples))
+    most = args.max_samples or min(USUAL_SAMPLES, SAMPLE_BYTES // bytes_per_sample(source))
+    samples = read_samples(args.samples, spec, max(FEWEST, most))
     labels = args.labels or (ACTIVITIES if args.task == "activity" else class_folders(args))
     metric, kind = None, args.outputs or OUTPUTS_OF_TASK.get(args.task)
     if args.truth:
@@ -44,12 +47,15 @@ def convert_file(args: Namespace) -> None:
         terms=args.terms,
     )
     calibration, held_out = ([sample.values for sample in half] for half in (samples.calibration, samples.held_out))
+    notes = (*samples.notes, _feeding(spec))
+    if not args.weights and not Path(args.model).exists():
+        notes += (f"No --weights were given, so the weights are whatever {args.model} put in.",)
     try:
         report = convert(source, args.out, spec, calibration, held_out, options)
     except ConversionFailed as failure:
-        _show(failure.report, (*samples.notes, _feeding(spec)), args.json)
+        _show(failure.report, notes, args.json)
         raise
-    _show(report, (*samples.notes, _feeding(spec), f"Wrote {args.out} and its manifest."), args.json)
+    _show(report, (*notes, f"Wrote {args.out} and its manifest."), args.json)
 
 
 def _check_paths(args: Namespace) -> None:

@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from convert.graph import Graph
+from convert.graph import Activation, Graph, activation
 from convert.quantize.statistics import Channels, tensor_values
 
 Range = tuple[float, float]
 
 BINS = 1024
 HEADROOM = 1.15
-# With 16 bits, room for values that the samples did not show costs next to nothing.
-HEADROOM_16_BITS = 2.0
+# For 16 bits, where it costs nothing, and for pooled features, which show only one value a channel in each sample.
+WIDE_HEADROOM = 2.0
 CLIP_SHARES = np.geomspace(1, 1 / 16, 33)
 # Beyond these, the operator's result no longer changes.
 TELLING_INPUTS = {
@@ -42,9 +42,12 @@ def choose_ranges(
     ranges, to_clip = {}, {}
     for tensor in set(owners.values()) & set(owners):
         name, seen = graph.name(tensor), channels[graph.name(tensor)]
-        clip = bits == 8 and tensor not in unclipped
-        room = 1.0 if clip else HEADROOM if bits == 8 else HEADROOM_16_BITS
+        pooled = math.prod(graph.shape(tensor)[:-1]) == 1
+        clip = bits == 8 and tensor not in unclipped and not pooled
+        room = 1.0 if clip else HEADROOM if bits == 8 and tensor in unclipped else WIDE_HEADROOM
         floor, ceiling = unclipped.get(tensor) or _telling_values(graph, tensor)
+        if (producer := graph.producer(tensor)) and activation(producer) == Activation.RELU6:
+            ceiling = min(ceiling, 6.0)
         ranges[name] = max(floor, room * min(0.0, seen.low.min())), min(ceiling, room * max(1e-12, seen.high.max()))
         if clip:
             to_clip[name] = ranges[name]

@@ -15,58 +15,71 @@ from convert.quantize.statistics import tensor_values
 
 LEVELS = 127
 # The cost grows with the square of the inputs to one result, and the gain falls.
-MOST_INPUTS = 1200
-PATCHES_PER_SAMPLE = 192
-MOST_SAMPLES = 64
-DAMPING = 0.005
+MOST_INPUTS = 1280
+PATCHES_PER_SAMPLE = 128
+BATCH = 512
+DAMPING, SCARCITY_DAMPING = 0.005, 0.03
 
 
 class InputMoments:
-    """The covariance of the inputs that one result of a convolution sees, for each group of channels."""
+    """The covariance of the inputs that one result of a layer sees, for each group of channels."""
 
     def __init__(self, graph: Graph, layer: Operator) -> None:
-        _, height, width, self._depth = graph.weights(layer)[0].shape
-        options = layer.builtinOptions
-        self._offsets = np.indices((height, width)).reshape(2, 1, -1)
-        self._offsets *= np.array([options.dilationHFactor, options.dilationWFactor]).reshape(2, 1, 1)
+        _, *kernel, self._depth = graph.weights(layer)[0].shape
+        self._offsets = None
+        if kernel:
+            dilations = np.array([layer.builtinOptions.dilationHFactor, layer.builtinOptions.dilationWFactor])
+            self._offsets = np.indices(kernel).reshape(2, 1, -1) * dilations.reshape(2, 1, 1)
         self._random = np.random.default_rng(0)
         self._count = 0
         self._origin = self._sums = self._products = np.zeros(1)
-
-    @staticmethod
-    def suit(graph: Graph, layer: Operator) -> bool:
-        if not graph.has_weights(layer) or (weights := graph.weights(layer)[0]).ndim != 4:
-            return False
-        _, height, width, _ = graph.shape(layer.inputs[0])
-        return 1 < weights[0].size <= MOST_INPUTS and height * width >= PATCHES_PER_SAMPLE
+        self._waiting: list[np.ndarray] = []
 
     def add(self, values: np.ndarray) -> None:
-        sides = np.array(values.shape[1:3]).reshape(2, 1, 1)
-        corners = self._random.integers(0, sides, (2, PATCHES_PER_SAMPLE, 1)) - self._offsets[..., -1:] // 2
-        rows, columns = (corners + self._offsets).clip(0, sides - 1)
-        patches = values[0, rows, columns].reshape(*rows.shape, -1, self._depth)
-        patches = patches.transpose(2, 0, 1, 3).reshape(patches.shape[2], PATCHES_PER_SAMPLE, -1)
-        # From near the mean, so that float32 does not lose a small variance beside a large offset.
-        self._origin = self._origin if self._count else patches.mean(axis=1, keepdims=True)
-        patches = patches - self._origin
-        self._count += PATCHES_PER_SAMPLE
-        self._sums = self._sums + patches.sum(axis=1, keepdims=True)
-        self._products = self._products + patches.swapaxes(1, 2) @ patches
+        self._waiting.append(self._patches(values))
+        if sum(patches.shape[1] for patches in self._waiting) >= BATCH:
+            self._add_waiting()
 
     def covariance(self) -> np.ndarray:
+        """Damped, and the more so the fewer patches it rests on."""
+        self._add_waiting()
         means = self._sums / self._count
-        return self._products / self._count - means.swapaxes(1, 2) * means
+        covariance = self._products / self._count - means.swapaxes(1, 2) * means
+        inputs = covariance.shape[1]
+        variance = np.trace(covariance, axis1=1, axis2=2).clip(0) / inputs
+        damping = (DAMPING + SCARCITY_DAMPING * inputs / self._count) * variance + 1e-12
+        return covariance + damping[:, None, None] * np.eye(inputs)
+
+    def _patches(self, values: np.ndarray) -> np.ndarray:
+        """As (group, patch, input)."""
+        if self._offsets is None:
+            return values.reshape(1, -1, self._depth)[:, :PATCHES_PER_SAMPLE]
+        sides = values.shape[1:3]
+        places = self._random.permutation(sides[0] * sides[1])[:PATCHES_PER_SAMPLE]
+        corners = np.array(np.unravel_index(places, sides))[..., None] - self._offsets[..., -1:] // 2
+        rows, columns = (corners + self._offsets).clip(0, np.reshape(sides, (2, 1, 1)) - 1)
+        patches = values[0, rows, columns].reshape(*rows.shape, -1, self._depth)
+        return patches.transpose(2, 0, 1, 3).reshape(patches.shape[2], len(places), -1)
+
+    def _add_waiting(self) -> None:
+        if not self._waiting:
+            return
+        patches, self._waiting = np.concatenate(self._waiting, axis=1), []
+        # From near the mean, so that float32 does not lose a small variance beside a large offset.
+        self._origin = self._origin if self._count else patches.mean(axis=1, keepdims=True)
+        patches -= self._origin
+        self._count += patches.shape[1]
+        self._sums = self._sums + patches.sum(axis=1, keepdims=True)
+        self._products = self._products + patches.swapaxes(1, 2) @ patches
 
 
 def measure_moments(content: bytes, inputs: Sequence[np.ndarray]) -> dict[str, InputMoments]:
     graph, moments, readers = Graph(content), {}, defaultdict(list)
     for layer in graph.operators:
-        if InputMoments.suit(graph, layer):
+        if graph.has_weights(layer) and 1 < graph.weights(layer)[0][0].size <= MOST_INPUTS:
             moments[graph.name(layer.outputs[0])] = measured = InputMoments(graph, layer)
             readers[graph.name(layer.inputs[0])].append(measured)
-    for name, values in tensor_values(
-        content, set(readers), inputs[:: 1 + len(inputs) // MOST_SAMPLES] if readers else []
-    ):
+    for name, values in tensor_values(content, set(readers), inputs if readers else []):
         for measured in readers[name]:
             measured.add(values)
     return moments
@@ -94,8 +107,7 @@ def rounded_weights(
 
 def _round_with_feedback(rows: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     groups, count, _ = covariance.shape
-    damping = DAMPING * np.trace(covariance, axis1=1, axis2=2).clip(0) / count + 1e-12
-    feedback = np.linalg.cholesky(np.linalg.inv(covariance + damping[:, None, None] * np.eye(count)))
+    feedback = np.linalg.cholesky(np.linalg.inv(covariance))
     exact = rows.reshape(groups, -1, count).swapaxes(1, 2).astype(np.float64)
     levels, errors = exact.round(), np.zeros(exact.shape)
     for column in range(count):

@@ -1,5 +1,6 @@
 """A float TFLite file, which is its own source."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -26,6 +27,12 @@ def from_content(content: bytes) -> Source:
 def input_shape(source: Source) -> tuple[int, ...]:
     graph = Graph(source.tflite)
     return graph.shape(graph.main.inputs[0])
+
+
+def bytes_per_sample(source: Source) -> int:
+    """Of its input and outputs, which a conversion holds for every sample."""
+    graph = Graph(source.tflite)
+    return sum(4 * math.prod(graph.shape(tensor)) for tensor in (*graph.main.inputs, *graph.main.outputs))
 
 
 def with_channels_last(source: Source) -> Source:

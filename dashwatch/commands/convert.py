@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("checks").add_argument
     add("--truth", metavar="PATH", type=Path, help="the samples' answers: CSV, .npy, or a folder for each class")
     add("--outputs", choices=("classes", "tags", "values"), help="what the model gives (default: guessed)")
-    add("--max-samples", metavar="N", type=int, default=256, help="half calibrate and half check (256)")
+    add("--max-samples", metavar="N", type=int, help="half calibrate, half check (256; fewer if they are large)")
     add("--max-error", metavar="E", type=number, default=0.2, help="as a share of each output's variation (0.2)")
     add("--min-agreement", metavar="A", type=share, default=0.9, help="of decisions, with the source (0.9)")
     add("--no-rescue", action="store_true", help="fail rather than keep any layer in float")

@@ -31,9 +31,6 @@ FACE_MODELS = {
     "face_detection_short_range": FaceModel(
         "face_detection", -1, "bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8"
     ),
-    "face_detection_full_range_sparse": FaceModel(
-        "face_detection", -1, "2c3728e6da56f21e21a320433396fb06d40d9088f2247c05e5635a688d45dfe1"
-    ),
     "face_landmark": FaceModel("face_landmark", 0, "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814"),
     "iris_landmark": FaceModel("iris_landmark", 0, "d1744d2a09c25f501d39eba4faff47e53ecca8852c5ce19bce8eeac39357521f"),
     "palm_detection_lite": FaceModel(

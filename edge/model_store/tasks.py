@@ -8,6 +8,7 @@ from edge.labels import GROUPS, OBJECT_LABELS, SCENE_TAGS
 from edge.perception import yolo
 from edge.perception.box_coding import STRIDE
 from edge.perception.manifest import Manifest
+from edge.perception.odometry.dense import FLOW_SHAPE
 
 ACTIVITIES = tuple(f"c{number}" for number in range(10))
 ROAD_MAP_DEPTHS = {
@@ -35,8 +36,11 @@ def _check_road(manifest: Manifest) -> None:
 
 
 def _check_speed(manifest: Manifest) -> None:
-    if manifest.task != "speed":
-        raise UserError("it was not made by `dashwatch train speed`")
+    sizes = {output.name: math.prod(output.shape) for output in manifest.outputs}
+    if manifest.input.shape[1:] != FLOW_SHAPE or manifest.input.is_picture or sizes != {"speed": 1, "log_std": 1}:
+        raise UserError(
+            f"it must turn flow {FLOW_SHAPE} into speed and log_std, as those of `dashwatch train speed` do"
+        )
 
 
 def _check_activity(manifest: Manifest) -> None:

@@ -75,6 +75,15 @@ def test_a_dead_channel_keeps_its_bias(out):
     assert on_new_pictures(Model.load(out))[:, 2] == pytest.approx(1, abs=0.02)
 
 
+def test_a_bias_with_a_batch_axis_is_taken(out):
+    net = Network()
+    result = net.dense(net.conv(net.input, 4), 1, bias=2.0)
+    net.graph.operators[-1].inputs[2] = net.graph.add_constant(np.array([[2.0]]))
+    converted(content := net.finish(output=result), out)
+    exact, got = exact_and_converted(content, out)
+    assert got == pytest.approx(exact, abs=0.05)
+
+
 def test_scores_that_share_a_scale_with_pixels_are_refused_and_the_old_file_stays(out):
     converted(classifier(), out)
     before = {file: file.read_bytes() for file in out.parent.iterdir()}

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from convert.comparison import compare
 from edge.model_store.store import SHIPPED
 from edge.perception.model import Model
 from edge.perception.model_input import fit_picture
@@ -45,4 +44,4 @@ def test_a_shipped_model_agrees_under_both_runtimes(path, tmp_path):
     for name, theirs in np.load(tmp_path / "out.npz").items():
         ours = np.array([(model.run(sample), model.output(name))[1] for sample in samples])
         # The two runtimes' kernels round differently, and the layers after them carry that on.
-        assert compare(ours, theirs, "values").error < 0.1, name
+        assert np.sqrt(np.square(theirs - ours).mean()) < 0.1 * ours.std(), name
