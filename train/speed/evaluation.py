@@ -15,6 +15,7 @@ from train.speed import scores
 from train.speed.trace import Trace
 
 MOST_PLOTTED = 24
+CALIBRATED = "pitch_deg", "yaw_deg", "height_m"
 
 
 def with_fitted_scale(traces: Sequence[Trace], folds: int) -> list[Trace]:
@@ -32,7 +33,7 @@ def report(traces: Sequence[Trace]) -> dict[str, Any]:
     return {
         "drives": {
             trace.drive.name: scores.figures([trace])
-            | {name: getattr(trace.calibration, name) for name in ("pitch_deg", "yaw_deg", "height_m")}
+            | {f"{name}_after_20_s": getattr(trace.early_calibration, name) for name in CALIBRATED}
             for trace in traces
         },
         "all": scores.figures(traces),

@@ -90,10 +90,10 @@ def _from_columns(name: str, headings: list[str], rows: list[Row], unit: str | N
     mps = np.array([_number(*cell) for cell in column(index)]) * MPS_IN[unit]
     for index, heading in enumerate(headings):
         if time := TIME_HEADING.fullmatch(heading):
-            cells = column(index)
-            times = np.array([_seconds(*cell) for cell in cells]) / (1000 if time[1] == "ms" else 1)
+            stamps = column(index)
+            times = np.array([_seconds(*cell) for cell in stamps]) / (1000 if time[1] == "ms" else 1)
             times, mps = _in_order(times, mps)
-            own_clock = times[0] > LONGEST_DRIVE_S or any(":" in text for _, text in cells)
+            own_clock = times[0] > LONGEST_DRIVE_S or any(":" in text for _, text in stamps)
             return Reference(name, mps, times_s=times - times[0] * own_clock, own_clock=bool(own_clock))
     if "frame" in headings:
         frames, mps = _in_order(np.array([_number(*cell) for cell in column(headings.index("frame"))]), mps)

@@ -35,6 +35,8 @@ class Odometry:
         self._filter = SpeedFilter()
         self._t = self._yaw_rate = self._distance_m = 0.0
         self._attitude = self._stretch_attitude = np.zeros(3)
+        self._scene: RoadScene | None = None
+        self._sighting: LaneSighting | None = None
         self._speed = Speed(0.0, self._filter.std, False)
         self.camera = self._known.camera((0, 0))
         """In the pixels of the last picture."""
@@ -82,8 +84,7 @@ class Odometry:
         self._still_share = 0.0
         self._dense = DenseFlow(self._window)
         self._filter, self._slant, self._repeats = SpeedFilter(), Slant(), Repeats()
-        self._scene: RoadScene | None = None
-        self._sighting: LaneSighting | None = None
+        self._scene = self._sighting = None
         self._masked_t, self._t, self._yaw_rate = -math.inf, t - 2 * SHORTEST_STEP_S, 0.0
 
     def _follow_rotation(self, t: float, grey: np.ndarray) -> None:

@@ -81,5 +81,6 @@ def test_advice_is_given_only_for_what_is_assumed():
     known = CameraFacts(model_fov_deg=fov_of_camera_model("imx708_wide_noir"), height_m=1.2)
     assert advice(known) is None
     assert "--fov" in advice(replace(known, model_fov_deg=fov_of_camera_model("imx477")))
+    assert "wide-angle" in advice(replace(known, model_fov_deg=fov_of_camera_model("imx219")))
     assert "--height" in advice(replace(known, height_m=None))
     assert math.isclose(known.lens()[0], 102)
