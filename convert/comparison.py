@@ -52,7 +52,7 @@ def compare(reference: np.ndarray, values: np.ndarray, kind: OutputKind) -> Comp
     errors, faults = [], []
     for band in _bands(expected, FINE_BAND_RATIO if expected.shape[1] <= FEW_CHANNELS else BAND_RATIO):
         errors.append(relative_error(expected[:, band], got[:, band]))
-        faults.append(_fault(expected[:, band], got[:, band], errors[-1], whole=band.all()))
+        faults.append(_fault(expected[:, band], got[:, band], errors[-1], whole=bool(band.all())))
     largest = float(abs(expected - got).max())
     return Comparison(max(errors), largest, _agreement(reference, values, kind), next(filter(None, faults), ""))
 

@@ -3,13 +3,13 @@
 import copy
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
 
-Operator = schema.OperatorT
+Operator: TypeAlias = schema.OperatorT
 Activation = schema.ActivationFunctionType
 
 KIND_OF_CODE = {code: kind for kind, code in vars(schema.BuiltinOperator).items() if isinstance(code, int)}
@@ -95,7 +95,7 @@ class Graph:
         operator.inputs = [operator.inputs[0], self.add_constant(weights), self.add_constant(bias)]
 
     def multiply_adds(self, operator: Operator) -> int:
-        per_value = self.weights(operator)[0][0].size if self.has_weights(operator) else 1
+        per_value: int = self.weights(operator)[0][0].size if self.has_weights(operator) else 1
         return per_value * math.prod(self.shape(operator.outputs[0]))
 
     def total_multiply_adds(self) -> int:
@@ -151,5 +151,5 @@ class Graph:
         self.model.metadata = self.model.metadataBuffer = None
 
 
-def activation(operator: Operator) -> int:
+def activation(operator: Operator) -> Any:
     return getattr(operator.builtinOptions, "fusedActivationFunction", Activation.NONE)

@@ -21,7 +21,7 @@ from edge.perception.model_input import input_writer
 Outputs = dict[str, np.ndarray]
 
 # Agreement on other pictures scatters around what was measured, so a rescue leaves this share of the limit unused.
-AGREEMENT_RESERVE = 0.4
+AGREEMENT_RESERVE = 0.5
 # A quick model is probed with more samples than a slow one.
 PROBE_MULTIPLY_ADDS, FEWEST_PROBES, MOST_PROBES = 4e9, 4, 24
 

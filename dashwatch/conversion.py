@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from convert.comparison import OutputKind
 from convert.conversion import ConversionFailed, Options, check_destination, convert
 from convert.report import Report
 from convert.samples import FEWEST, as_pixels, open_array, read_samples
@@ -21,7 +22,12 @@ from edge.perception.manifest import InputSpec
 
 USUAL_SAMPLES = 256
 SAMPLE_BYTES = 500_000_000
-OUTPUTS_OF_TASK = {"activity": "classes", "tags": "tags", "detector": "values", "speed": "values"}
+OUTPUTS_OF_TASK: dict[str, OutputKind] = {
+    "activity": "classes",
+    "tags": "tags",
+    "detector": "values",
+    "speed": "values",
+}
 
 
 def convert_file(args: Namespace) -> None:

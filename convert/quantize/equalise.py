@@ -36,7 +36,7 @@ def split_hard_swishes(graph: Graph) -> dict[str, float]:
 
     Returns, by tensor, the value below which the result is zero anyway.
     """
-    floors = {}
+    floors: dict[str, float] = {}
     for operator in [operator for operator in graph.operators if graph.kind(operator) == "HARD_SWISH"]:
         (values,), layer = operator.inputs, graph.producer(operator.inputs[0])
         alone = len(graph.consumers(values)) == 1 and values not in graph.main.outputs

@@ -82,7 +82,8 @@ class Quantizer:
             if self.ranges and graph.has_weights(layer):
                 self.round_weights(graph, layer)
         extremes = {
-            name: {"min": np.float32([low]), "max": np.float32([high])} for name, (low, high) in self.ranges.items()
+            name: {"min": np.array([low], "f4"), "max": np.array([high], "f4")}
+            for name, (low, high) in self.ranges.items()
         }
         with library_call("the quantizer cannot handle it"):
             quantizer = litert.Quantizer(graph.to_bytes(), recipe.get_quantization_recipe())

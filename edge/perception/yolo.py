@@ -56,7 +56,7 @@ class YoloDetector:
             corners *= self.model.size_wh
         boxes = self._in_picture(corners, (picture_bgr.shape[1], picture_bgr.shape[0])).reshape(-1, 4)
         found = Detections(boxes, scores, label_ids)
-        return _suppressed(found[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)])
+        return _suppressed(found[(boxes[:, 2] > boxes[:, 0]) & (boxes[:, 3] > boxes[:, 1])])
 
     def check_scores(self) -> None:
         """Refuse a model that would load and then find nothing, or everything."""
