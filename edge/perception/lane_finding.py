@@ -14,7 +14,8 @@ MIN_LANE_WIDTH, MAX_LANE_WIDTH = 1.1, 4.4
 MAX_EGO_LEAN = 3.3
 # This many rows of line make one certain.
 FULL_SUPPORT = 12.0
-MIN_CONFIDENCE = 0.3
+# One far dash makes a line only in a picture that plainly has another.
+MIN_CONFIDENCE, MIN_CONFIDENCE_ALONE = 0.15, 0.5
 MEASURED_STD_CELLS = 0.8
 POINTS_A_LINE = 10
 
@@ -86,6 +87,8 @@ def _confidence(line: Line) -> float:
 
 
 def _ego_lines(lines: list[Line]) -> tuple[Line | None, Line | None]:
+    if max(map(_confidence, lines)) < MIN_CONFIDENCE_ALONE:
+        return None, None
     near = [line for line in lines if abs(line.lean) < MAX_EGO_LEAN and _confidence(line) >= MIN_CONFIDENCE]
     # Two lines too close to bound a lane are a line and its kerb, or a line and a mark.
     near = [

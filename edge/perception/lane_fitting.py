@@ -14,7 +14,7 @@ MIN_DROP = 2.0
 MAX_LEAN = 7.0
 LEAN_BIN = 0.1
 MIN_LEAN_GAP = 0.45
-MIN_SUPPORT = 2.5
+MIN_SUPPORT = 1.5
 POINT_STD = 0.5
 # Most roads are nearly straight and a few bend hard, so the prior widens with the bend that is found.
 BEND_STD, SEARCHING_BEND_STD = 2.0, 25.0

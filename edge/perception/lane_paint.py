@@ -16,7 +16,7 @@ MIN_DROP_CELLS = 4.0
 MIN_CONTRAST, MAX_CONTRAST = 4.0, 70
 SECOND_STRIPE_SHARE = 0.35
 # How many rows of bright paint the network's own vanishing point is worth.
-STIFFNESS = 0.1
+STIFFNESS = 0.05
 
 _MARGIN = WIDEST_PAINT_STEPS // 2
 _OFFSETS = np.arange(-round(REACH / STEP) - _MARGIN, round(REACH / STEP) + _MARGIN + 1, dtype=np.float32) * STEP

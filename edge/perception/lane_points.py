@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.perception.road_scene import SurfaceMaps
 
-MIN_PROBABILITY = 65
+MIN_PROBABILITY = 45
 # A longer run in one row lies across the road: a crosswalk or a stop line.
 MAX_RUN_CELLS = 16
 

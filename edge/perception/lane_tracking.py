@@ -89,7 +89,8 @@ class LaneTracker:
                 line.lean += share(POSITION_S) * (lean - line.lean)
             else:
                 self._lines.append(line := _Line(lean))
-            line.trust += min(share(TRUST_RISE_S), 0.3) * (confidence - line.trust)
+            gain = min(share(TRUST_RISE_S), 0.3) if confidence > line.trust else share(TRUST_FALL_S)
+            line.trust += gain * (confidence - line.trust)
         for line in unseen:
             line.trust *= 1 - share(TRUST_FALL_S)
         self._lines = [line for line in self._lines if line.trust > FORGOTTEN_TRUST or line not in unseen]

@@ -15,8 +15,7 @@ from edge.perception.tracking_path import Path
 from edge.perception.tracking_track import Track
 from edge.results import Box, Lanes, Objects, Speed
 
-STARTING_SCORE = CONFIDENT_SCORE
-NESTED_SHARE, NESTED_IOU = 0.7, 0.25
+NESTED_SHARE, NESTED_IOU = 0.5, 0.25
 CONFIRMING_HITS = 3
 SHOWN_UNSEEN_S = 0.35
 KEPT_UNSEEN_S = 1.5
@@ -73,16 +72,22 @@ class Tracker:
                 track.id = next(self._ids)
         self._tracks = [track for track in self._tracks if track.id is not None or track.misses < 2]
         for index in sorted(set(range(len(scores))) - set(matches.values())):
-            if scores[index] >= STARTING_SCORE and not self._is_part_of_a_track(boxes[index], label_ids[index]):
+            if scores[index] >= CONFIDENT_SCORE and not self._is_part_of_a_track(boxes[index], label_ids[index]):
                 box = tuple(boxes[index])
                 self._tracks.append(Track(t, box, scores[index], label_ids[index], viewpoint, turning_px_s))
 
     def _is_part_of_a_track(self, box: Box, label_id: int) -> bool:
-        """A second box on the same thing would become a rival for its detections."""
+        """A second box on the same thing would become a rival for its detections. A nearer thing is always new."""
         x0, y0, x1, y1 = box
         for track in self._tracks:
             u0, v0, u1, v1 = track.filter.box
-            if u0 < x1 and x0 < u1 and track.group == GROUP_OF_LABEL[label_id] and not track.misses:
+            if (
+                u0 < x1
+                and x0 < u1
+                and track.group == GROUP_OF_LABEL[label_id]
+                and not track.misses
+                and y1 < v1 + 0.1 * (v1 - v0)
+            ):
                 shared = (min(x1, u1) - max(x0, u0)) * (min(y1, v1) - max(y0, v0))
                 smaller, larger = sorted(((x1 - x0) * (y1 - y0), (u1 - u0) * (v1 - v0)))
                 if shared > NESTED_SHARE * smaller and shared > NESTED_IOU * larger:
