@@ -8,7 +8,9 @@ from edge.labels import OBJECT_LABELS
 from edge.perception.camera import ASSUMED_HEIGHT_M, Camera
 from edge.perception.road_scene import LaneSighting, RoadScene
 
-LANE_WIDTH_M = 3.55
+LANE_WIDTH_M = 3.6
+# Anything wider is a ramp, a merge, or two lanes whose middle line was missed.
+WIDEST_LANE_M = 4.9
 CAR_WIDTH_M, CAR_HEIGHT_M = 1.85, 1.55
 PLAUSIBLE_M = (0.7, 3.2)
 CAR = OBJECT_LABELS.index("car")
@@ -41,7 +43,7 @@ class Height:
         self.metres = remembered_m or ASSUMED_HEIGHT_M
         self.spread = REMEMBERED_SPREAD if remembered_m else ASSUMED_SPREAD
         self._prior = math.log(self.metres), self.spread**-2
-        self._lanes, self._cars = _Clue(0.06, 0.15), _Clue(0.09, 0.3)
+        self._lanes, self._cars = _Clue(0.06, 0.25), _Clue(0.08, 0.25)
 
     @property
     def estimated(self) -> bool:
@@ -50,7 +52,8 @@ class Height:
     def observe(self, scene: RoadScene, sighting: LaneSighting | None, camera: Camera) -> None:
         if sighting and sighting.vanishing_measured and min(sighting.left_confidence, sighting.right_confidence) > 0.3:
             width = (sighting.right_lean or 0) - (sighting.left_lean or 0)
-            self._lanes.add(LANE_WIDTH_M * math.cos(camera.pitch_rad) / max(width, 0.1))
+            if 0 < width * self.metres < WIDEST_LANE_M:
+                self._lanes.add(LANE_WIDTH_M * math.cos(camera.pitch_rad) / width)
         if guesses := _guesses_from_cars(scene, camera):
             self._cars.add(median(guesses))
         opinions = [self._prior, *((clue.log_m, clue.weight) for clue in (self._lanes, self._cars))]

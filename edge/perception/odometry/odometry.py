@@ -55,7 +55,7 @@ class Odometry:
             self._restart(t, size_wh)
         if scene and scene.size_wh == size_wh:
             self._scene, self._sighting = scene, sighting
-            if self._known.guess_horizon(scene, self.camera):
+            if not self._manoeuvring and self._known.guess_horizon(scene, self.camera):
                 self._aim()
             if sighting:
                 self._known.note_lanes(sighting, self.camera)
@@ -75,6 +75,11 @@ class Odometry:
         self._filter.conclude(seconds)
         self._speed = self._reading(seconds)
         return self._speed
+
+    @property
+    def _manoeuvring(self) -> bool:
+        """Then walls and parked cars fill the view, and teach nothing of the camera."""
+        return self._speed.valid and abs(self._speed.mps) < CRAWL_MPS
 
     def _restart(self, t: float, size_wh: tuple[int, int]) -> None:
         """Forgets the pictures and the speed, and keeps the calibration."""
@@ -125,7 +130,7 @@ class Odometry:
         bend = abs(self._yaw_rate) / max(abs(speed) if self._filter.valid else 5, 1)
         self._known.nod(float(turned[1]), self._corners.stretch_s)
         self._known.learn_heading(heading, slant, bend, resting)
-        if self._scene and not resting:
+        if self._scene and not self._manoeuvring:
             self._known.learn_sizes(self._scene, self._sighting, self._known.camera(self.camera.size_wh, nodding=True))
         self._aim()
         boxes = self._window.boxes_from_source(self._boxes())

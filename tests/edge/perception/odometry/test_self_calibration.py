@@ -31,7 +31,7 @@ def scene(boxes=(), road_rows=(25, 45)):
 
 
 def test_height_from_the_lane_width():
-    height, lean = Height(None), 3.55 / 2 / 1.9
+    height, lean = Height(None), 3.6 / 2 / 1.9
     assert not height.estimated
     for _ in range(100):
         height.observe(scene(), LaneSighting((320, 180), 0, -lean, lean, 1, 1, 200, 360, True), CAMERA)
