@@ -10,6 +10,7 @@ from edge.perception.lane_fitting import Line, Shape
 ROWS = 24
 # Sideways, in camera heights: about half a metre to each side, in steps of 3 cm.
 REACH, STEP = 0.45, 0.025
+DASH_REACH, SOLID_ROWS = 0.15, 8
 WIDEST_PAINT_STEPS = 9
 MIN_DROP_CELLS = 4.0
 # In grey levels, as a root mean square along the line, so that one dash is enough.
@@ -74,5 +75,10 @@ def _nearest_stripe(energy: np.ndarray) -> int | None:
     least = floor + max(MIN_CONTRAST, SECOND_STRIPE_SHARE * (max(inner) - floor))
     for column, here in enumerate(inner, _MARGIN):
         if here >= least and profile[column - 1] <= here > profile[column + 1]:
-            return column
+            if abs(_OFFSETS[column]) <= DASH_REACH:
+                return column
+            # Further from the network's line, a short bright spot is more likely a tail light than a dash.
+            along = energy[:, column - 1 : column + 2].max(1)
+            if np.count_nonzero(along > here * here / 2) >= SOLID_ROWS:
+                return column
     return None

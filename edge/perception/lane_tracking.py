@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from edge.perception.camera import Camera
-from edge.perception.lane_finding import MAX_EGO_LEAN, find_lane, line_pixels
+from edge.perception.lane_finding import MAX_EGO_LEAN, MIN_LANE_WIDTH, find_lane, line_pixels
 from edge.perception.road_scene import LaneSighting, RoadScene
 from edge.results import GroundLine, Lanes, Speed
 
@@ -20,7 +20,7 @@ SHOWN_TRUST, FORGOTTEN_TRUST = 0.35, 0.1
 MAX_DRIFT_MPS = 2.5
 
 
-@dataclass
+@dataclass(eq=False)
 class _Line:
     lean: float
     """In camera heights, so that a new estimate of the height does not read as a swerve."""
@@ -91,8 +91,11 @@ class LaneTracker:
                 self._lines.append(line := _Line(lean))
             gain = min(share(TRUST_RISE_S), 0.3) if confidence > line.trust else share(TRUST_FALL_S)
             line.trust += gain * (confidence - line.trust)
+        sure = [line.lean for line in self._lines if line not in unseen and line.trust >= SHOWN_TRUST]
         for line in unseen:
-            line.trust *= 1 - share(TRUST_FALL_S)
+            # Beside a line that is in sight, it is an earlier mistake about that line.
+            superseded = any(abs(line.lean - lean) < MIN_LANE_WIDTH for lean in sure)
+            line.trust *= 0 if superseded else 1 - share(TRUST_FALL_S)
         self._lines = [line for line in self._lines if line.trust > FORGOTTEN_TRUST or line not in unseen]
 
         if surprises:

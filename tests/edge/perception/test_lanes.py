@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -86,3 +87,31 @@ def test_a_cameras_angles_and_vanishing_point_agree():
     camera = Camera((640, 360), pitch_rad=0.1, yaw_rad=-0.07)
     assert camera.to_image(np.array([0.0, 1e7])) == pytest.approx(camera.vanishing_xy, abs=0.01)
     assert camera.angles_towards(camera.vanishing_xy) == pytest.approx((0.1, -0.07))
+
+
+def test_a_line_that_was_misplaced_does_not_become_the_other_side_of_the_lane():
+    lanes = follow([scene_of(lines_m=(0.4, 3.0))] * 20 + [scene_of(lines_m=(-0.4, 3.0))] * 6)
+    assert lanes[-1].width_m == pytest.approx(3.4, abs=0.1)
+
+
+def painted(lines_m, ahead_m=(3, 60)):
+    picture = np.full((360, 640, 3), 70, np.uint8)
+    for right in lines_m:
+        corners = [
+            (right + side, ahead) for side, ahead in zip((-0.06, 0.06, 0.06, -0.06), np.repeat(ahead_m, 2), strict=True)
+        ]
+        cv2.fillPoly(
+            picture, [((CAMERA.to_image(np.array(corners)) - 0.5) * 16).astype(np.int32)], (220,) * 3, cv2.LINE_AA, 4
+        )
+    return picture
+
+
+@pytest.mark.parametrize(
+    ("picture", "left_m"),
+    [(painted((-2.1, -1.8, 1.8)), -1.8), (np.maximum(painted((-1.95, 1.8)), painted((-1.5,), (14, 30))), -1.95)],
+    ids=["the nearer stripe of a double line", "not a bright spot beside it"],
+)
+def test_a_line_moves_onto_its_paint(picture, left_m):
+    scene = scene_of(lines_m=(-1.95, 1.8))
+    _, lanes = understand_still(replace(scene, surface=replace(scene.surface, picture=picture)), LEVEL)
+    assert lanes.left_ground.c0 == pytest.approx(left_m, abs=0.06)
