@@ -11,10 +11,15 @@ from train.road.formats import read_bdd100k, read_coco, read_tusimple, read_yolo
 from train.road.samples import RoadSample
 
 HELD_OUT_PERCENT = 15
+HELD_OUT = "held-out"
 
 
 def read_dataset(folder: Path, split: str) -> list[RoadSample]:
-    """The samples of `split`, or all of them if the folder is not split."""
+    """The samples of `split`, or all of them if the folder is not split. `HELD_OUT` is what training leaves out."""
+    if split == HELD_OUT:
+        if samples := read_splits([folder])[1]:
+            return samples
+        raise UserError(f"training holds no ride of {folder} out; --split train scores what it learns from")
     if samples := _read(folder, split):
         return samples
     raise UserError(f"found no BDD100K, COCO, YOLO or TuSimple labels for {split!r} in {folder}")

@@ -1,12 +1,16 @@
 """Readers of label formats. Each returns nothing for a folder that is in another format."""
 
 import json
+import logging
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 import yaml
 from PIL import Image
@@ -20,41 +24,83 @@ HARD_NEGATIVE = "hard negative"
 # Other data sets' names for our labels: BDD100K's of 2020, COCO's and KITTI's.
 SYNONYMS = {
     "pedestrian": "person", "bicycle": "bike", "motorcycle": "motor", "motorbike": "motor", "cyclist": "rider",
-    "van": "car", "tram": "train", "stop sign": "traffic sign",
+    "van": "car", "tram": "train", "stop sign": "traffic sign", "people": "person", "lorry": "truck",
 }  # fmt: skip
+
+
+Pixels = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
+
+
+class _CocoCategory(msgspec.Struct):
+    id: int | str
+    name: str
+
+
+class _CocoImage(msgspec.Struct):
+    id: int | str
+    file_name: str
+    ride: int | str | None = None
+    attributes: dict[str, Any] = {}
+    lanes: list[list[tuple[Pixels, Pixels]]] | None = None
+
+
+class _CocoBox(msgspec.Struct):
+    image_id: int | str
+    category_id: int | str
+    bbox: tuple[Pixels, Pixels, Pixels, Pixels]
+    iscrowd: bool | None = False
+
+
+class _Coco(msgspec.Struct):
+    categories: list[_CocoCategory]
+    images: list[_CocoImage]
+    annotations: list[_CocoBox]
 
 
 def read_coco(folder: Path, split: str) -> list[RoadSample]:
     """Also reads `masks/` beside `images/`, and an image's `ride`, `attributes` and `lanes`."""
-    named = [*folder.glob(f"annotations/instances_{split}*.json"), *folder.glob(f"{split}*/*.json")]
-    for path in [*named, *sorted(folder.glob("*.json"))]:
+    files = sorted([*folder.glob("*.json"), *folder.glob("annotations/*.json")])
+    files = [path for path in files if not path.name.startswith(("captions_", "person_keypoints_"))]
+    named = [path for path in files if _split_of(path) == split] + sorted(folder.glob(f"{split}*/*.json"))
+    for path in [*named, *(path for path in files if _split_of(path) is None)]:
         text = path.read_bytes()
         if b'"annotations"' not in text:
             continue
-        coco = _parsed(text, path)
-        names = {category["id"]: category["name"] for category in coco["categories"]}
+        try:
+            coco = msgspec.convert(_parsed(text, path), _Coco, strict=False)
+        except msgspec.ValidationError as error:
+            raise UserError(f"{path} is malformed: {error}") from error
+        # Tools write an id as a number in one place and as text in another.
+        names = {str(category.id): category.name for category in coco.categories}
         _require_known(names.values(), path)
         boxes = defaultdict(list)
-        for box in coco["annotations"]:
-            x, y, width, height = box["bbox"]
-            if not box.get("iscrowd"):
-                boxes[box["image_id"]].append((names[box["category_id"]], (x, y, x + width, y + height)))
-        places = (path.parent / "images", folder / path.stem.removeprefix("instances_"), folder / "images" / split)
-        pictures = next((place for place in places[::-1] if place.is_dir()), path.parent)
-        return [_coco_sample(image, pictures, boxes[image["id"]]) for image in coco["images"]]
+        for box in coco.annotations:
+            x, y, width, height = box.bbox
+            if not box.iscrowd:
+                boxes[str(box.image_id)].append((names[str(box.category_id)], (x, y, x + width, y + height)))
+        part = path.stem.removeprefix("instances_")
+        places = (folder / "images" / split, folder / part, folder / "images" / part, path.parent / "images")
+        unsplit = folder / "images" if path.parent.name == "annotations" else path.parent
+        pictures = next((place for place in places if place.is_dir()), unsplit)
+        return [_coco_sample(image, pictures, boxes[str(image.id)]) for image in coco.images]
     return []
 
 
-def _coco_sample(image: dict[str, Any], pictures: Path, boxes: list[tuple[str, Sequence[float]]]) -> RoadSample:
-    picture = pictures / image["file_name"]
+def _split_of(path: Path) -> str | None:
+    match = re.search(r"(?<![a-z])(train|val|test)(ing|id|idation)?(?![a-z])", path.stem.lower())
+    return match[1] if match else None
+
+
+def _coco_sample(image: _CocoImage, pictures: Path, boxes: list[tuple[str, Sequence[float]]]) -> RoadSample:
+    picture = pictures / image.file_name.replace("\\", "/")
     mask = pictures.parent / "masks" / f"{picture.stem}.png"
     return _sample(
         picture,
         boxes,
-        ride=str(image.get("ride") or ride_of(picture)),
+        ride=str(image.ride or ride_of(picture)),
         mask=mask if mask.exists() else None,
-        lane_lines=[np.array(line, float) for line in image["lanes"]] if "lanes" in image else None,
-        conditions=_conditions(image.get("attributes", {})),
+        lane_lines=None if image.lanes is None else [np.array(line, float) for line in image.lanes],
+        conditions=_conditions(image.attributes),
     )
 
 
@@ -118,23 +164,28 @@ def read_yolo(folder: Path, split: str) -> list[RoadSample]:
     """images/SPLIT or SPLIT/images, labels/ beside them, and the class names in a .yaml file or classes.txt."""
     settings = [yaml.safe_load(path.read_bytes()) for path in sorted(folder.glob("*.y*ml"))]
     names = next((found["names"] for found in settings if isinstance(found, dict) and "names" in found), None)
-    if names is None and (folder / "classes.txt").exists():
-        names = [name for name in (folder / "classes.txt").read_text("utf-8-sig").splitlines() if name.strip()]
+    # labelImg saves the list among the labels.
+    if names is None and (listed := [*folder.glob("classes.txt"), *folder.glob("labels/classes.txt")]):
+        names = [name for name in listed[0].read_text("utf-8-sig").splitlines() if name.strip()]
     if names is None:
         return []
-    names = names if isinstance(names, dict) else dict(enumerate(names))
+    names = {int(number): name for number, name in (names.items() if isinstance(names, dict) else enumerate(names))}
     _require_known(names.values(), folder)
     places = [*folder.glob(f"images/{split}*"), *folder.glob(f"{split}*/images")]
     pictures = next((place for place in places if place.is_dir()), folder / "images")
     labels = folder.joinpath(*("labels" if part == "images" else part for part in pictures.relative_to(folder).parts))
-    samples = []
+    samples, labelled = [], False
     for picture in sorted(path for path in pictures.rglob("*") if path.suffix.lower() in PICTURE_SUFFIXES):
         path = labels / picture.relative_to(pictures).with_suffix(".txt")
         with Image.open(picture) as opened:
             size_wh = opened.size
+        labelled |= path.exists()
         rows = path.read_text("utf-8-sig").splitlines() if path.exists() else []
         boxes = [_yolo_box(row, names, size_wh, f"{path}:{n}") for n, row in enumerate(rows, 1) if row.strip()]
         samples.append(_sample(picture, boxes, ride=ride_of(picture)))
+    # One picture without a file shows nothing. If all lack one, the labels are elsewhere.
+    if samples and not labelled:
+        raise UserError(f"no picture in {pictures} has a .txt file of its name in {labels}")
     return samples
 
 
@@ -169,7 +220,8 @@ def read_tusimple(folder: Path, split: str) -> list[RoadSample]:
 
 def ride_of(picture: Path) -> str:
     """With no ride named, pictures whose paths differ only in a last number are taken to be one video's frames."""
-    return str(picture.parent / re.sub(r"\d+\D*$", "", picture.stem))
+    stem = re.sub(r"_[a-z]+\.rf\.\w+$", "", picture.stem)  # Roboflow's export appends a hash
+    return str(picture.parent / re.sub(r"\d+\D*$", "", stem))
 
 
 def _parsed(text: bytes, path: Path) -> Any:
@@ -179,14 +231,19 @@ def _parsed(text: bytes, path: Path) -> Any:
         raise UserError(f"{path} is not valid JSON: {error}") from error
 
 
+@cache
 def our_label(name: str) -> str:
-    name = name.strip().lower().replace("_", " ").replace("-", " ")
-    return SYNONYMS.get(name, name)
+    name = " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).lower()))
+    forms = (SYNONYMS.get(form, form) for form in (name, name.removesuffix("s"), name.removesuffix("es")))
+    return next((form for form in forms if form in OBJECT_LABELS), name)
 
 
 def _require_known(names: Iterable[str], source: Path) -> None:
-    if not any(our_label(str(name)) in OBJECT_LABELS for name in names):
+    written = [str(name) for name in names]
+    if not any(our_label(name) in OBJECT_LABELS for name in written):
         raise UserError(f"{source} has none of the classes {', '.join(OBJECT_LABELS)}")
+    if others := [name for name in written if our_label(name) not in (*OBJECT_LABELS, HARD_NEGATIVE)]:
+        logging.getLogger(__name__).warning("%s: these classes count as background: %s", source, ", ".join(others))
 
 
 def _sample(picture: Path, boxes: list[tuple[str, Sequence[float]]], **fields: Any) -> RoadSample:

@@ -143,3 +143,58 @@ def test_bad_labels_are_explained(tmp_path, content, message):
     write(tmp_path / "labels.json", content)
     with pytest.raises(UserError, match=message):
         read_dataset(tmp_path, "train")
+
+
+def test_coco_numbers_and_ids_may_be_text(tmp_path):
+    labels = coco(["a.jpg"], [("1", ["10", "20", "30", "40"])])
+    labels["images"][0]["id"] = "0"
+    write(tmp_path / "labels.json", labels)
+    assert boxes_of(read_dataset(tmp_path, "train")[0]) == [("bike", [10, 20, 40, 60])]
+
+
+@pytest.mark.parametrize("value", [float("nan"), float("inf"), None, "n/a"])
+def test_a_coco_box_that_is_no_number_is_named(tmp_path, value):
+    write(tmp_path / "labels.json", coco(["a.jpg"], [(1, [value, 20, 30, 40])]))
+    with pytest.raises(UserError, match=r"labels.json.*annotations\[0\].bbox\[0\]"):
+        read_dataset(tmp_path, "train")
+
+
+@pytest.mark.parametrize("names", [("train.json", "val.json"), ("annotations/Train.json", "annotations/my_valid.json")])
+def test_coco_files_named_after_their_split_are_kept_apart(tmp_path, names):
+    for name, picture in zip(names, ("a.jpg", "b.jpg"), strict=True):
+        write(tmp_path / name, coco([picture]))
+    (tmp_path / "images").mkdir()
+    assert [read_dataset(tmp_path, split)[0].picture for split in ("train", "val")] == [
+        tmp_path / "images/a.jpg",
+        tmp_path / "images/b.jpg",
+    ]
+
+
+def test_coco_with_one_unsplit_file_under_annotations(tmp_path):
+    write(tmp_path / "annotations/instances_default.json", coco(["a.jpg"]))
+    assert read_dataset(tmp_path, "train")[0].picture == tmp_path / "images/a.jpg"
+
+
+@pytest.mark.parametrize(("name", "label"), [("Cars", "car"), ("car.", "car"), ("ｃａｒ", "car"), ("Buses", "bus")])
+def test_class_names_as_people_type_them_and_the_others_are_named(tmp_path, caplog, name, label):
+    write(yolo(tmp_path, "1 .5 .5 .2 .4") / "data.yaml", f"names: [dog, {name}]")
+    assert boxes_of(read_dataset(tmp_path, "train")[0])[0][0] == label
+    assert caplog.messages == [f"{tmp_path}: these classes count as background: dog"]
+
+
+def test_yolo_labels_in_the_wrong_place_do_not_pass_for_empty_roads(tmp_path):
+    (yolo(tmp_path, "1 .5 .5 .2 .4") / "labels").rename(tmp_path / "annotations")
+    with pytest.raises(UserError, match="no picture in .* has a .txt file"):
+        read_dataset(tmp_path, "train")
+
+
+def test_a_hash_after_the_frame_number_does_not_split_a_ride(tmp_path):
+    write(tmp_path / "labels.json", coco(["monday-1_jpg.rf.3fa9c1.jpg", "monday-2_jpg.rf.77b0e2.jpg"]))
+    assert len({sample.ride for sample in read_dataset(tmp_path, "train")}) == 1
+
+
+def test_the_held_out_part_of_an_unsplit_folder_can_be_scored(tmp_path):
+    write(tmp_path / "labels.json", coco([f"trip{ride}_0.jpg" for ride in range(40)]))
+    trained = {sample.ride for sample in read_splits([tmp_path])[0]}
+    scored = {sample.ride for sample in read_dataset(tmp_path, "held-out")}
+    assert scored and not scored & trained
