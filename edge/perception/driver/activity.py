@@ -8,8 +8,8 @@ from edge.perception.classifier import Classifier
 
 PHONE = ("c1", "c2", "c3", "c4")
 """Texting and phoning, with either hand."""
-EYES_OFF_ROAD = ("c1", "c3", "c5", "c7", "c8", "c9")
-"""Texting, the radio, reaching behind, hair and make-up, and talking to a passenger."""
+EYES_OFF_ROAD = ("c1", "c3", "c5", "c7")
+"""Texting, the radio and reaching behind. Not c8 or c9, which safe driving is too often taken for."""
 SURE = 0.7
 EVERY_S, SMOOTHING_S = 0.25, 0.6
 
