@@ -78,4 +78,7 @@ def _approach(gap_m: float, closing_mps: float, thing: RoadObject, own: OwnMotio
     other_mps2 = 0.0
     if thing.closing_mps2 is not None:
         other_mps2 = max(own_mps2 - thing.closing_mps2, -MAX_ACCELERATION_MPS2)
+    if own.speed_mps is not None:
+        # It earns no credit for seeming to pull away. With our speed unknown, that may be our own braking.
+        other_mps2 = min(other_mps2, 0.0)
     return Approach(gap_m, Mover(own_mps, own_mps2), Mover(own_mps - closing_mps, other_mps2))

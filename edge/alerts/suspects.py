@@ -9,7 +9,8 @@ from edge.alerts.own_motion import OwnMotion
 from edge.labels import VEHICLES
 from edge.results import RoadObject
 
-MIN_SCORE = 0.5
+# The network is less sure of people than of vehicles.
+VEHICLE_SCORE, PERSON_SCORE = 0.5, 0.42
 NEAR_PATH_M = 6.0
 # How far beyond our side its middle may be. A parked car that we skim is not in the way.
 VEHICLE_REACH_M, PERSON_REACH_M = 0.5, 0.4
@@ -18,6 +19,8 @@ SIDEWAYS_S = 2.0
 # How long it must have been in the way. Oncoming traffic on a bend, and anything in a tight turn, only sweeps through.
 VEHICLE_STAY_S, PERSON_STAY_S, SWEEPING_STAY_S = 0.45, 0.3, 1.2
 TIGHT_TURN_RADIUS_M = 60.0
+# Closing faster than a standing thing could, it is coming towards us, or its track is too young to tell.
+STANDING_SHARE, STANDING_MARGIN_MPS = 1.1, 2.0
 ONCOMING_SHARE, ONCOMING_MARGIN_MPS, ONCOMING_TTC_S = 1.4, 3.0, 2.0
 GROWTH_WINDOW_S = 0.8
 # Of the growth that its time to collision implies. Boxes are noisy, so this only catches the plainly wrong.
@@ -67,7 +70,8 @@ class Suspects:
                 continue
             stay = stays[thing.id] = self._stays.get(thing.id) or _Stay(t)
             stay.add(t, thing)
-            if thing.ttc_s is None or thing.score < MIN_SCORE or t - stay.since_t < _stay_needed_s(thing, own) - 1e-3:
+            sure = thing.score >= (VEHICLE_SCORE if thing.label in VEHICLES else PERSON_SCORE)
+            if thing.ttc_s is None or not sure or t - stay.since_t < _stay_needed_s(thing, own) - 1e-3:
                 continue
             if stay.has_grown(thing.ttc_s) and not _hidden(thing, things):
                 suspects.append(stay.steadied(thing))
@@ -87,10 +91,13 @@ class Suspects:
 
 def _stay_needed_s(thing: RoadObject, own: OwnMotion) -> float:
     own_mps = math.inf if own.speed_mps is None else own.speed_mps
-    oncoming = (thing.closing_mps or 0.0) > ONCOMING_SHARE * own_mps + ONCOMING_MARGIN_MPS
-    if oncoming and (thing.ttc_s or math.inf) > ONCOMING_TTC_S:
+    closing_mps = thing.closing_mps or 0.0
+    if closing_mps > ONCOMING_SHARE * own_mps + ONCOMING_MARGIN_MPS and (thing.ttc_s or math.inf) > ONCOMING_TTC_S:
         return math.inf
-    if oncoming or abs(own.yaw_rate_rps) * TIGHT_TURN_RADIUS_M > own_mps:
+    if (
+        closing_mps > STANDING_SHARE * own_mps + STANDING_MARGIN_MPS
+        or abs(own.yaw_rate_rps) * TIGHT_TURN_RADIUS_M > own_mps
+    ):
         return SWEEPING_STAY_S
     return VEHICLE_STAY_S if thing.label in VEHICLES else PERSON_STAY_S
 

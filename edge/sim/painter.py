@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -73,12 +72,13 @@ def paint_halos(picture: np.ndarray, placed: Placed, view: View, braking: bool =
     glows = np.maximum(mesh.glows, mesh.brake_glows * braking)
     for face in placed.faces[glows[placed.faces].max(1) > 200]:
         ahead_m = (placed.origin + mesh.middles[face] * placed.direction).real
-        radius = min(40, 3 + round(HALO_M * view.camera.focal_px / max(ahead_m, 1.0)))
-        x, y = placed.pixels_xy[mesh.spans[face]].mean(0).astype(int).tolist()
-        region, (left, top) = region_around(picture, np.array([(x - radius, y - radius), (x + radius, y + radius)]), 0)
+        radius = min(40.0, 3 + HALO_M * view.camera.focal_px / max(ahead_m, 1.0))
+        middle = placed.pixels_xy[mesh.spans[face]].mean(0)
+        region, corner_xy = region_around(picture, np.array([middle - radius, middle + radius]), 0)
         if region.size:
-            halo = _halo(radius, tuple(glows[face]))[top - y + radius :, left - x + radius :]
-            cv2.add(region, halo[: region.shape[0], : region.shape[1]], dst=region)
+            x, y = middle - corner_xy - 0.5
+            spread = np.hypot(np.arange(region.shape[1]) - x, np.arange(region.shape[0])[:, None] - y) / radius
+            cv2.add(region, ((1 - spread).clip(0)[..., None] ** 2.5 * (0.8 * glows[face])).astype(np.uint8), dst=region)
 
 
 def paint_shadow(picture: np.ndarray, placed: Placed, lighting: Lighting, view: View) -> None:
@@ -105,10 +105,3 @@ def region_around(picture: np.ndarray, pixels_xy: np.ndarray, margin: int = 1) -
 def fixed_point(pixels_xy: np.ndarray) -> np.ndarray:
     # OpenCV counts from the middle of the first pixel, the camera from its corner.
     return np.rint((pixels_xy - 0.5) * (1 << FRACTION_BITS)).astype(np.int32)
-
-
-@lru_cache(maxsize=512)
-def _halo(radius: int, colour: tuple[float, ...]) -> np.ndarray:
-    steps = np.linspace(-1, 1, 2 * radius + 1)
-    falloff = (1 - np.hypot(steps, steps[:, None])).clip(0) ** 2.5
-    return (falloff[..., None] * colour * 0.8).astype(np.uint8)
