@@ -26,12 +26,21 @@ LIBRARIES = [
     "systemd.daemon",
     "systemd.journal",
 ]
+NEED_AN_EXTRA = ["edge.logs.parquet"]
 PI_LIBRARIES = ["picamera2", "gpiozero"]
 
 
 def check(models: Path) -> None:
-    modules = [module.name for module in pkgutil.walk_packages(edge.__path__, "edge.")]
-    for name in [*modules, "dashwatch.commands.run", *LIBRARIES, *(PI_LIBRARIES if System().board == "pi" else [])]:
+    modules = [
+        module.name for module in pkgutil.walk_packages(edge.__path__, "edge.") if module.name not in NEED_AN_EXTRA
+    ]
+    for name in [
+        *modules,
+        "dashwatch.live",
+        "deploy.doctor",
+        *LIBRARIES,
+        *(PI_LIBRARIES if System().board == "pi" else []),
+    ]:
         importlib.import_module(name)
     store = ModelStore(models)
     DriverModels.load(lambda name: store.face_model(name, download=False))

@@ -17,7 +17,10 @@ PACKAGES = [
 ]  # fmt: skip
 BOOT_MODULES = ["virtio_blk", "crc32c_generic", "ext4"]
 # vivid is the kernel's test camera, and i6300esb the emulated watchdog.
-OTHER_MODULES = ["overlay", "vfat", "nls_cp437", "nls_ascii", "nls_utf8", "vivid", "i6300esb", "virtio_rng", "autofs4"]
+OTHER_MODULES = [
+    "vivid", "i6300esb", "overlay", "vfat", "nls_cp437", "nls_ascii", "nls_utf8",
+    "virtio_rng", "autofs4", "binfmt_misc",
+]  # fmt: skip
 DISK_ID = "da5a7c01"
 BOOT_BYTES = 96 * MIB
 CMDLINE = (
