@@ -20,6 +20,8 @@ FALLBACK_FPS = Fraction(25)
 THREADED_FROM_PIXELS = 1280 * 720
 # Each holds a picture of its own, which at 4K is 25 MB.
 DECODING_THREADS = min(os.cpu_count() or 1, 4)
+# Dashcams write tags that are not UTF-8. PyAV 19 takes them as they are, and has dropped the option.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class Clip:
 def _open(path: Path) -> Any:
     try:
         # An absolute path cannot be taken for one of FFmpeg's protocols.
-        container = av.open(str(path.resolve()), metadata_errors="ignore")
+        container = av.open(str(path.resolve()), **ANY_TAGS)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
     except av.FFmpegError as error:

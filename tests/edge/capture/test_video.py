@@ -55,6 +55,13 @@ def test_a_variable_frame_rate_keeps_its_times(tmp_path, name):
     assert [frame.t for frame in frames] == pytest.approx([time / 25 for time in times])
 
 
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
+    path = write_video(tmp_path / "tagged.mp4")
+    assert b"VideoHandler" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandl\xffr"))
+    assert_shows(list(VideoSource(path)), list(pictures()))
+
+
 def test_a_clock_that_jumps_back_leaves_no_mark(tmp_path):
     late, early = (write_video(tmp_path / f"{start}.ts", times=range(start, start + 12)) for start in (9000, 0))
     (tmp_path / "joined.ts").write_bytes(late.read_bytes() + early.read_bytes())
