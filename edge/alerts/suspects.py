@@ -14,6 +14,8 @@ VEHICLE_SCORE, PERSON_SCORE = 0.5, 0.42
 NEAR_PATH_M = 6.0
 # How far beyond our side its middle may be. A parked car that we skim is not in the way.
 VEHICLE_REACH_M, PERSON_REACH_M = 0.5, 0.4
+# Far off, sideways positions are noisy: clearing us by less than this does not end a stay.
+STAYING_M = 0.6
 # Sideways motion is trusted this far ahead.
 SIDEWAYS_S = 2.0
 # How long it must have been in the way. Oncoming traffic on a bend, and anything in a tight turn, only sweeps through.
@@ -66,27 +68,30 @@ class Suspects:
         """Those that are in plain view, have stayed in our way, and have visibly been growing."""
         stays, suspects = {}, []
         for thing in things:
-            if (not thing.in_path and thing.label in VEHICLES) or not self._in_the_way(thing):
+            if not thing.in_path and thing.label in VEHICLES:
+                continue
+            clearance_m = self._clearance_m(thing)
+            if clearance_m > (STAYING_M if thing.id in self._stays else 0.0):
                 continue
             stay = stays[thing.id] = self._stays.get(thing.id) or _Stay(t)
             stay.add(t, thing)
             sure = thing.score >= (VEHICLE_SCORE if thing.label in VEHICLES else PERSON_SCORE)
             if thing.ttc_s is None or not sure or t - stay.since_t < _stay_needed_s(thing, own) - 1e-3:
                 continue
-            if stay.has_grown(thing.ttc_s) and not _hidden(thing, things):
+            if clearance_m <= 0 and stay.has_grown(thing.ttc_s) and not _hidden(thing, things):
                 suspects.append(stay.steadied(thing))
         self._stays = stays
         return suspects
 
-    def _in_the_way(self, thing: RoadObject) -> bool:
-        """A vehicle must be there and staying there. A person or cyclist may still be crossing into it."""
+    def _clearance_m(self, thing: RoadObject) -> float:
+        """Negative in our way. A vehicle must be there already; a person or cyclist may still be crossing into it."""
         now_m, mps, ttc_s = thing.lateral_m, thing.lateral_mps or 0.0, thing.ttc_s or math.inf
         if now_m is None or abs(now_m) > NEAR_PATH_M:
-            return False
+            return math.inf
         later_m = now_m + mps * min(ttc_s, SIDEWAYS_S)
         if thing.label in VEHICLES:
-            return max(abs(now_m), abs(later_m)) < self._half_width_m + VEHICLE_REACH_M
-        return abs(later_m) < self._half_width_m + PERSON_REACH_M
+            return max(abs(now_m), abs(later_m)) - self._half_width_m - VEHICLE_REACH_M
+        return abs(later_m) - self._half_width_m - PERSON_REACH_M
 
 
 def _stay_needed_s(thing: RoadObject, own: OwnMotion) -> float:
