@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
 
         print(page_link(config.page, folder))
     elif args.keep or args.release:
-        drive = _named(folder, args.keep or args.release)
+        drive = drives.named_drive(folder, args.keep or args.release)
         drives.set_kept(drive, bool(args.keep))
         print(f"{drive} {'will be deleted last' if args.keep else 'is no longer kept'}")
     elif args.folder and not folder.is_dir():
@@ -53,20 +53,6 @@ def run(args: argparse.Namespace) -> None:
             _print_table(listed)
         else:
             print(f"No drives in {folder}")
-
-
-def _named(folder: Path, word: str) -> Path:
-    from edge.logs import drives
-
-    if drives.log_paths(Path(word)):
-        return Path(word)
-    number = word.lstrip("0")
-    found = [d for d in drives.find_drives(folder) if d.name == word or d.name.partition("-")[0].lstrip("0") == number]
-    if len(found) != 1:
-        raise UserError(
-            f"{word} could be {' or '.join(d.name for d in found)}" if found else f"no drive {word} in {folder}"
-        )
-    return found[0]
 
 
 def _print_table(listed: list["Listed"]) -> None:

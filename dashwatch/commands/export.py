@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 from pkgutil import resolve_name
 
-from dashwatch.commands.reading import add_drive, tell_gaps
+from dashwatch.commands.reading import add_drive, open_named, tell_gaps
+from edge.errors import UserError
 
 WRITERS = {
     "jsonl": "edge.logs.jsonl:write_jsonl",
@@ -26,11 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from edge.logs.output import new_output
-    from edge.logs.reader import open_drive
 
     ending = args.output.suffix[1:].lower() if args.output else ""
+    if not args.format and ending not in (*WRITERS, "", "json", "ndjson", "txt"):
+        raise UserError(f"there is no .{ending} export: end the name in .{', .'.join(WRITERS)}, or give --format")
     chosen = args.format or (ending if ending in WRITERS else "jsonl")
-    drive, write = open_drive(args.drive), resolve_name(WRITERS[chosen])
+    drive, write = open_named(args.drive), resolve_name(WRITERS[chosen])
     if args.output == Path("-") or (args.output is None and chosen in TEXT_FORMATS):
         with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
             write(drive, stdout)

@@ -12,7 +12,19 @@ if TYPE_CHECKING:
 
 
 def add_drive(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("drive", type=Path, metavar="DRIVE", help="a drive's folder, as `dashwatch drives` lists it")
+    parser.add_argument("drive", metavar="DRIVE", help="its folder, or its name or number in `dashwatch drives`")
+
+
+def open_named(word: str) -> "Drive":
+    from edge.logs.reader import open_drive
+
+    if Path(word).exists() or "/" in word:
+        return open_drive(word)
+    from edge.config import load_config
+    from edge.config.places import drives_folder
+    from edge.logs.drives import named_drive
+
+    return open_drive(named_drive(drives_folder(load_config()), word))
 
 
 def add_units(parser: argparse.ArgumentParser) -> None:

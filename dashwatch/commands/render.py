@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dashwatch.commands.reading import add_drive, add_units
+from dashwatch.commands.reading import add_drive, add_units, open_named
 from edge.errors import UserError
 
 if TYPE_CHECKING:
@@ -32,18 +32,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from edge.logs.reader import open_drive
     from edge.review.render import Excerpt, Look, alert_excerpts
 
     if args.end <= args.start:
         raise UserError("--end must come after --start")
     if args.width is not None and not 160 <= args.width <= 4096:
         raise UserError("--width must be between 160 and 4096")
-    drive = open_drive(args.drive)
+    drive = open_named(args.drive)
+    # Each view has a name of its own, so that the cabin or an excerpt never replaces the whole drive's video.
+    name = drive.name + "-cabin" * args.cabin
     if args.alerts:
-        excerpts = alert_excerpts(drive, args.output or Path(f"{drive.name}-alerts"), args.start, args.end)
+        excerpts = alert_excerpts(drive, args.output or Path(f"{name}-alerts"), args.start, args.end)
     else:
-        excerpts = [Excerpt(args.output or Path(f"{drive.name}.mp4"), args.start, args.end)]
+        name += f"-from-{args.start:g}s" * (args.start > 0) + f"-to-{args.end:g}s" * (args.end < math.inf)
+        excerpts = [Excerpt(args.output or Path(f"{name}.mp4"), args.start, args.end)]
     if not excerpts:
         print("No alerts, so no clips.")
         return

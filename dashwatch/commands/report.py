@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from dashwatch.commands.reading import add_drive, add_units, tell_gaps
+from dashwatch.commands.reading import add_drive, add_units, open_named, tell_gaps
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,10 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from edge.logs.reader import open_drive
     from edge.review.report import write_report
 
-    drive = open_drive(args.drive)
+    drive = open_named(args.drive)
     path = args.output or Path(f"{drive.name}.html")
     write_report(drive, path, args.units)
     print(path)

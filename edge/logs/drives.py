@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+from edge.errors import UserError
 from edge.results import CameraName
 
 SEGMENT_S = 60
@@ -92,6 +93,19 @@ def log_paths(drive: Path) -> list[Path]:
 def find_drives(folder: str | os.PathLike[str]) -> list[Path]:
     """Oldest first."""
     return [Path(folder, name) for name in names_in(Path(folder)) if log_paths(Path(folder, name))]
+
+
+def named_drive(folder: Path, word: str) -> Path:
+    """By its path, or by its name or number in `folder`."""
+    if log_paths(Path(word)):
+        return Path(word)
+    number = word.lstrip("0")
+    found = [d for d in find_drives(folder) if d.name == word or d.name.partition("-")[0].lstrip("0") == number]
+    if len(found) != 1:
+        raise UserError(
+            f"{word} could be {' or '.join(d.name for d in found)}" if found else f"no drive {word} in {folder}"
+        )
+    return found[0]
 
 
 def size_bytes(drive: Path) -> int:

@@ -149,7 +149,8 @@ def open_drive(path: str | os.PathLike[str]) -> Drive:
     if not folder.exists():
         raise UserError(f"{folder} does not exist")
     if not folder.is_dir():
-        raise UserError(f"{folder} is a file: name the drive's folder")
+        first = "unpack it, then " if folder.suffix.lower() == ".zip" else ""
+        raise UserError(f"{folder} is a file: {first}name the drive's folder")
     if not drives.log_paths(folder):
         os.listdir(folder)  # raises if it is only unreadable
         inside = drives.find_drives(folder)

@@ -125,6 +125,20 @@ def test_an_export_never_replaces_the_log(drive, capsys):
     assert "own recording" in capsys.readouterr().err and (drive / "00000.zst").read_bytes() == before
 
 
+def test_an_ending_that_is_no_format_is_refused(drive, tmp_path, capsys):
+    assert main(["export", str(drive), "-o", str(path := tmp_path / "drive.xlsx")]) == 1
+    assert "no .xlsx export" in capsys.readouterr().err and not path.exists()
+
+
+def test_a_drive_is_found_by_the_name_or_number_that_is_listed(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("DASHWATCH_STATE", str(tmp_path))
+    drive = write_drive(tmp_path / "drives", [EVENTS])
+    for word in drive.name, "1":
+        assert main(["export", word, "-o", str(path := tmp_path / f"{word}.csv")]) == 0
+        assert path.read_bytes() == export(drive, "csv").read_bytes()
+    assert main(["export", "7"]) == 1 and "no drive 7" in capsys.readouterr().err
+
+
 def test_a_reader_that_leaves_early_is_no_error(tmp_path):
     command = [sys.executable, "-m", "dashwatch", "export", write_drive(tmp_path, frames(10))]
     for chosen in ("jsonl", "csv"):

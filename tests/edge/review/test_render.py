@@ -75,6 +75,13 @@ def test_a_time_range(replay, tmp_path):
     assert watched(tmp_path / "out.mp4") == expected(range(20, 31))
 
 
+def test_an_excerpt_does_not_replace_the_whole_drives_video(replay, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (whole := tmp_path / f"{replay.name}.mp4").write_bytes(b"an hour's work")
+    assert main(["render", str(replay), "--start", "0:01", "--end", "1.5"]) == 0
+    assert whole.read_bytes() == b"an hour's work" and (tmp_path / f"{replay.name}-from-1s-to-1.5s.mp4").exists()
+
+
 def test_one_clip_for_each_alert(replay, tmp_path):
     assert main(["render", str(replay), "--alerts", "-o", str(tmp_path / "clips")]) == 0
     first, second = sorted((tmp_path / "clips").iterdir())
