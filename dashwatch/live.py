@@ -13,6 +13,7 @@ from edge.capture.discovery import choose_cameras, find_cameras
 from edge.capture.frames import Source
 from edge.config import Config, config_path, overridden, salvage_config
 from edge.config.places import drives_folder
+from edge.config.toml_text import was_written
 from edge.errors import UserError
 from edge.results import CameraName
 from edge.runtime.daemon import Daemon, cameras_in_use
@@ -41,7 +42,7 @@ def run_service(args: argparse.Namespace) -> None:
     """Nobody is there to read an error, so it runs on with whatever is sound, and sounds the fault."""
     config, problems = Config(), list[str]()
     path = config_path(args.config)
-    if path and (path.exists() or Path(f"{path}.txt").exists()):
+    if path and was_written(path):
         config, problems = salvage_config(path)
     config = overridden(config, "road", fov_deg=args.fov, height_m=args.height)
     try:

@@ -37,6 +37,8 @@ def run(args: argparse.Namespace) -> None:
     if args.page_link:
         from edge.review.page_token import page_link
 
+        if not config.page.port:
+            raise UserError("page.port is 0, so each run picks a port and prints the address; set one for a fixed link")
         print(page_link(config.page, folder))
     elif args.keep or args.release:
         drive = drives.named_drive(folder, args.keep or args.release)

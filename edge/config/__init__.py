@@ -1,5 +1,6 @@
 """The typed configuration. Every key has a default, so no file is needed."""
 
+import logging
 import os
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +14,7 @@ from edge.config.driver import DriverSettings, SoundSettings
 from edge.config.page import PageConfig
 from edge.config.section import Section
 from edge.config.storage import StorageConfig
-from edge.config.toml_text import read_tables, toml_text
+from edge.config.toml_text import read_tables, toml_text, was_written
 from edge.config.unit import BudgetConfig, CameraConfig, ParkingConfig, RoadConfig
 from edge.errors import UserError
 
@@ -41,12 +42,14 @@ class Config(Section, frozen=True):
 def config_path(given: Path | None) -> Path | None:
     """An installed unit names its file in DASHWATCH_CONFIG, whether or not the owner has written one."""
     installed = os.environ.get("DASHWATCH_CONFIG", "")
-    return given or (Path(installed) if os.path.exists(installed) else None)
+    return given or (Path(installed) if installed and was_written(Path(installed)) else None)
 
 
 def load_config(path: Path | None = None) -> Config:
     path = config_path(path)
     if path is None:
+        if named := os.environ.get("DASHWATCH_CONFIG"):
+            logging.getLogger(__name__).warning("%s does not exist, so the defaults are used", named)
         return Config()
     config, problems = salvage_config(path)
     if problems:

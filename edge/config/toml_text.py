@@ -1,6 +1,7 @@
 """Between a TOML file and plain tables."""
 
 import json
+import os
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -14,14 +15,18 @@ else:
 MAX_BYTES = 100_000
 
 
+def was_written(path: Path) -> bool:
+    """Notepad adds .txt, and Explorer hides it. On the SD-card image the path is a link to the boot partition."""
+    return os.path.exists(path) or os.path.exists(f"{os.path.realpath(path)}.txt")
+
+
 def read_tables(path: Path) -> tuple[dict[str, Any], list[str]]:
     """What could be read, and why the rest could not."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
-        # Notepad adds this ending, and Explorer hides it.
-        misnamed = isinstance(error, FileNotFoundError) and Path(f"{path}.txt").exists()
+        misnamed = isinstance(error, FileNotFoundError) and was_written(path)
         return {}, [f"no such file; rename {path.name}.txt to {path.name}" if misnamed else f"{error.strerror}"]
     if len(content) > MAX_BYTES:
         return {}, [f"over {MAX_BYTES // 1000} kB, so not a configuration"]

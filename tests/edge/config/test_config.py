@@ -84,6 +84,16 @@ def test_notepads_hidden_ending_is_pointed_out(tmp_path):
         load_config(tmp_path / "dashwatch.toml")
 
 
+def test_the_hidden_ending_is_found_behind_the_images_link(tmp_path, monkeypatch, caplog):
+    (tmp_path / "boot").mkdir()
+    (tmp_path / "dashwatch.toml").symlink_to(tmp_path / "boot/dashwatch.toml")
+    monkeypatch.setenv("DASHWATCH_CONFIG", str(tmp_path / "dashwatch.toml"))
+    assert load_config() == Config() and "does not exist, so the defaults" in caplog.text
+    (tmp_path / "boot/dashwatch.toml.txt").write_text(CLEAN)
+    with pytest.raises(UserError, match="rename dashwatch.toml.txt"):
+        load_config()
+
+
 @pytest.mark.parametrize("fault", ["height_m = 1,35", "height_m = 135", "hieght_m = 1.35", "[cabin\nfps = 5"])
 def test_one_fault_leaves_the_other_choices_standing(written, fault):
     config, problems = salvage_config(written(f"[road]\nfov_deg = 66\n{fault}\n[storage]\nvideo = false\n"))

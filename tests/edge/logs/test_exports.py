@@ -147,6 +147,12 @@ def test_a_reader_that_leaves_early_is_no_error(tmp_path):
             assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
+def test_no_link_is_printed_to_a_port_that_is_not_chosen_yet(tmp_path, capsys):
+    (config := tmp_path / "page.toml").write_text("[page]\nport = 0")
+    assert main(["drives", str(tmp_path), "--page-link", "--config", str(config)]) == 1
+    assert "page.port is 0" in capsys.readouterr().err
+
+
 def test_drives_are_listed_and_kept(drive, capsys):
     cut = write_drive(drive.parent, frames(3, objects=1)) / "00000.zst"
     cut.write_bytes(cut.read_bytes()[:-5])
