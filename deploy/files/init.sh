@@ -29,8 +29,7 @@ check_data() {
 }
 
 overlay() { # FOLDER LAYERS
-    [ -d "$1" ] || return 0
-    mkdir -p "$2$1.upper" "$2$1.work" &&
+    mkdir -p "$1" "$2$1.upper" "$2$1.work" &&
         chmod --reference="$1" "$2$1.upper" &&
         mount -t overlay -o "lowerdir=$1,upperdir=$2$1.upper,workdir=$2$1.work,index=off,xino=off" overlay "$1"
 }

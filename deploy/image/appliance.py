@@ -25,8 +25,11 @@ SETTINGS = {
     "/etc/systemd/journald.conf.d/50-dashwatch.conf": "[Journal]\nStorage=volatile\nRuntimeMaxUse=32M\n",
     "/etc/sysctl.d/50-dashwatch.conf": "kernel.panic = 5\n",
     "/etc/cloud/cloud.cfg.d/99-dashwatch.cfg": "growpart: {mode: 'off'}\nresize_rootfs: false\n",
-    # systemd enables every unit at the first boot unless a preset says otherwise.
-    "/etc/systemd/system-preset/00-dashwatch.preset": "".join(f"disable {unit}\n" for unit in DISABLED_UNITS),
+    # systemd enables every unit at the first boot unless a preset says otherwise. With no network,
+    # systemd-networkd would keep cloud-init, and so the owner's settings, waiting for two minutes.
+    "/etc/systemd/system-preset/00-dashwatch.preset": "".join(
+        f"disable {unit}\n" for unit in [*DISABLED_UNITS, "systemd-networkd*"]
+    ),
     # Each unit makes its own host keys, and answers to NAME.local whenever it accepts logins.
     "/etc/systemd/system/ssh.service.d/50-dashwatch.conf": (
         "[Unit]\nWants=avahi-daemon.service\n"
