@@ -5,7 +5,7 @@ from typing import NamedTuple
 from edge.alerts.approach import Approach, Mover
 from edge.alerts.episode import Episode
 from edge.alerts.own_motion import OwnMotion
-from edge.alerts.suspects import Suspects
+from edge.alerts.suspects import STANDING_SHARE, Suspects, is_oncoming
 from edge.config.alerts import AlertSettings
 from edge.labels import VEHICLES
 from edge.results import Alert, RoadObject
@@ -73,6 +73,9 @@ class CollisionWarning:
 
 
 def _approach(gap_m: float, closing_mps: float, thing: RoadObject, own: OwnMotion) -> Approach:
+    if own.speed_mps is not None and not is_oncoming(closing_mps, own.speed_mps):
+        # What is not coming towards us can at worst be standing.
+        closing_mps = min(closing_mps, STANDING_SHARE * own.speed_mps)
     own_mps = closing_mps + ASSUMED_OTHER_MPS if own.speed_mps is None else max(own.speed_mps, closing_mps)
     own_mps2 = min(max(own.acceleration_mps2, -MAX_ACCELERATION_MPS2), 0.0)
     other_mps2 = 0.0

@@ -94,10 +94,14 @@ class Suspects:
         return abs(later_m) - self._half_width_m - PERSON_REACH_M
 
 
+def is_oncoming(closing_mps: float, own_mps: float) -> bool:
+    return closing_mps > ONCOMING_SHARE * own_mps + ONCOMING_MARGIN_MPS
+
+
 def _stay_needed_s(thing: RoadObject, own: OwnMotion) -> float:
     own_mps = math.inf if own.speed_mps is None else own.speed_mps
     closing_mps = thing.closing_mps or 0.0
-    if closing_mps > ONCOMING_SHARE * own_mps + ONCOMING_MARGIN_MPS and (thing.ttc_s or math.inf) > ONCOMING_TTC_S:
+    if is_oncoming(closing_mps, own_mps) and (thing.ttc_s or math.inf) > ONCOMING_TTC_S:
         return math.inf
     if (
         closing_mps > STANDING_SHARE * own_mps + STANDING_MARGIN_MPS
