@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", type=Path, metavar="INPUT", help="chessboard pictures, or one drive with reference speeds")
-    add("--board", type=_board, default=(9, 6), metavar="COLUMNSxROWS", help="inner corners (default: 9x6)")
+    add_board(parser)
     add_reference_arguments(parser)
     add("--save", nargs="?", const="", metavar="CAMERA", help="keep it for that live camera (default: the road camera)")
     add("--json", action="store_true", help="print the result as JSON")
@@ -83,6 +83,10 @@ def _road_camera_name() -> str:
     if road := choose_cameras(load_config(None), find_cameras(), remembered_roles()).get("road"):
         return road.name
     raise UserError("no road camera was found: name it after --save, as `dashwatch doctor` does")
+
+
+def add_board(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--board", type=_board, default=(9, 6), metavar="COLUMNSxROWS", help="inner corners (default: 9x6)")
 
 
 def _board(text: str) -> tuple[int, int]:

@@ -14,12 +14,12 @@ from sklearn.svm import LinearSVC
 
 from edge.errors import UserError
 from edge.results import Objects, RoadObject
+from train.baselines.lane_finder import camera_from_edges
 
 WINDOW, CELL, SPATIAL_STEP, COLOUR_BINS = 64, 8, 4, 32
 HELD_OUT_SHARE = 0.2
 # As shares of the picture's height. A window is searched for only where a vehicle of its size can stand.
 WINDOW_SHARES = (0.09, 0.13, 0.19, 0.28, 0.4)
-HORIZON_SHARE = 0.47
 MIN_MARGIN, MIN_HEAT = 0.3, 1.0
 
 
@@ -85,9 +85,12 @@ class HogDetector:
     def detect(self, picture: np.ndarray) -> Objects:
         height, width = picture.shape[:2]
         heat = np.zeros((height, width), np.float32)
+        horizon_row = camera_from_edges(picture).vanishing_xy[1]
         for side in (share * height for share in WINDOW_SHARES if share * height < width):
-            top = max(0, round(HORIZON_SHARE * height - 0.08 * height - side / 2))
-            band = picture[top : round(top + 0.16 * height + 1.5 * side)]
+            top = max(0, round(horizon_row - 0.3 * side))
+            band = picture[top : round(top + 1.55 * side)]
+            if len(band) < side + 1:
+                continue
             scaled = cv2.resize(band, None, fx=WINDOW / side, fy=WINDOW / side, interpolation=cv2.INTER_AREA)
             margins = window_features(scaled) @ self._svm.weights + self._svm.bias
             for row, column in np.argwhere(margins > MIN_MARGIN):

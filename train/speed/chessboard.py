@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from edge.capture.still import read_picture
 from edge.errors import UserError
 
 PICTURE_ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
@@ -26,6 +27,16 @@ class LensFit:
     error_px: float
     boards: int
     pictures: int
+    size_wh: tuple[int, int]
+    matrix: np.ndarray
+    distortion: np.ndarray
+
+    def undistort(self, picture: np.ndarray) -> np.ndarray:
+        """A picture of this lens, at any size, as the pinhole of `fov_deg` would have taken it."""
+        across, down = picture.shape[1] / self.size_wh[0], picture.shape[0] / self.size_wh[1]
+        if not math.isclose(across, down, rel_tol=0.01):
+            raise UserError("the chessboard pictures have another shape than the video: take both in one camera mode")
+        return cv2.undistort(picture, self.matrix * [[across], [down], [1]], self.distortion)
 
 
 def pictures_at(paths: Sequence[Path]) -> list[Path]:
@@ -38,10 +49,7 @@ def fit_lens(pictures: Sequence[Path], inner_corners: tuple[int, int]) -> LensFi
         raise UserError(f"{len(pictures)} pictures are more than {MOST_PICTURES}; about 20 are enough")
     boards, sizes = [], []
     for path in pictures:
-        content = np.frombuffer(path.read_bytes(), np.uint8)
-        grey = cv2.imdecode(content, cv2.IMREAD_GRAYSCALE) if len(content) else None
-        if grey is None:
-            raise UserError(f"{path} is not a picture")
+        grey = read_picture(path, cv2.IMREAD_GRAYSCALE)
         sizes.append(grey.shape[::-1])
         if not np.allclose(sizes[-1], sizes[0], rtol=0.005):
             raise UserError(f"{path} has another size than {pictures[0].name}: take all with one camera and mode")
@@ -54,7 +62,7 @@ def fit_lens(pictures: Sequence[Path], inner_corners: tuple[int, int]) -> LensFi
         )
     grid = np.zeros((math.prod(inner_corners), 3), np.float32)
     grid[:, :2] = np.mgrid[: inner_corners[0], : inner_corners[1]].T.reshape(-1, 2)
-    error_px, matrix, _, turns, _, deviations, *_ = cv2.calibrateCameraExtended(
+    error_px, matrix, distortion, turns, _, deviations, *_ = cv2.calibrateCameraExtended(
         [grid] * len(boards), boards, sizes[0], np.eye(3), np.zeros(5)
     )
     focal = float(matrix[0, 0])
@@ -62,7 +70,8 @@ def fit_lens(pictures: Sequence[Path], inner_corners: tuple[int, int]) -> LensFi
     tilt_deg = math.degrees(math.acos(min(min(abs(cv2.Rodrigues(turn)[0][2, 2]) for turn in turns), 1)))
     if not 0 <= spread < MOST_FOCAL_SPREAD or tilt_deg < LEAST_TILT_DEG:
         raise UserError("these pictures do not fix the lens: add some with the board nearer, and tilted each way")
-    return LensFit(math.degrees(2 * math.atan(sizes[0][0] / 2 / focal)), spread, error_px, len(boards), len(pictures))
+    fov_deg = math.degrees(2 * math.atan(sizes[0][0] / 2 / focal))
+    return LensFit(fov_deg, spread, error_px, len(boards), len(pictures), sizes[0], matrix, distortion)
 
 
 def _corners(grey: np.ndarray, inner_corners: tuple[int, int]) -> np.ndarray | None:

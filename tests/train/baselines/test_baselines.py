@@ -46,9 +46,9 @@ def test_the_hog_detector_finds_what_it_was_taught_and_forgets_a_flicker(tmp_pat
                 crops.writestr(f"{name}_{number:02}.png", cv2.imencode(".png", crop)[1].tobytes())
     svm = hog.train_svm(tmp_path / "crops.zip")
     assert svm.held_out_accuracy == 1
-    street = with_target(background(340, 300), 160, 140)
+    street = with_target(background(340, 300), 160, 160)
     (found,) = hog.HogDetector(svm).detect(street).objects
-    assert np.reshape(found.box, (2, 2)).mean(0) == pytest.approx((192, 172), abs=14)
+    assert np.reshape(found.box, (2, 2)).mean(0) == pytest.approx((192, 192), abs=14)
     over_time = hog.HogDetector(svm, frames=5)
     results = [over_time.detect(picture).objects for picture in [background(340, 300)] * 4 + [street]]
     assert not any(results[:4]) and all(thing.score < found.score for thing in results[4])
