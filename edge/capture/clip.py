@@ -73,7 +73,7 @@ class Clip:
         with _open(self.path) as container:
             stream = container.streams.best("video")
             if threads and self.size_wh[0] * self.size_wh[1] > THREADED_FROM_PIXELS:
-                stream.thread_type, stream.codec_context.thread_count = "AUTO", DECODING_THREADS
+                stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", DECODING_THREADS
             # AVI stores no presentation times, and FFmpeg's guesses at them are out of order.
             stamp_name = "dts" if container.format.name == "avi" else "pts"
             usual_s, previous = 1 / self.fps, None

@@ -28,8 +28,8 @@ def write_video(
         sound = container.add_stream("aac", 8000) if audio else None
         options = {"libx264": {"preset": "veryfast"}, "libx265": {"x265-params": "log-level=none:pools=none"}}
         stream = container.add_stream(codec, fps, options=options.get(codec, {}))
-        stream.height, stream.width = stored[0].shape[:2]
-        stream.pix_fmt, stream.codec_context.thread_count = pix_fmt, 1
+        stream.codec_context.height, stream.codec_context.width = stored[0].shape[:2]
+        stream.codec_context.pix_fmt, stream.codec_context.thread_count = pix_fmt, 1
         stream.codec_context.sample_aspect_ratio = Fraction(squeeze)
         if turns:
             stream.set_display_rotation(90 * turns)

@@ -121,7 +121,7 @@ def test_mcap_has_a_described_channel_for_each_type(drive):
 
 def test_an_export_never_replaces_the_log(drive, capsys):
     before = (drive / "00000.zst").read_bytes()
-    assert main(["export", str(drive), "-o", str(drive / "00000.zst")]) == 1
+    assert main(["export", str(drive), "--format", "jsonl", "-o", str(drive / "00000.zst")]) == 1
     assert "own recording" in capsys.readouterr().err and (drive / "00000.zst").read_bytes() == before
 
 
