@@ -12,6 +12,7 @@ from convert.report import Rescue
 # Of the arithmetic: the most that may move to pass comfortably, and to pass at all. More would be a float model.
 FLOAT_SHARES = (0.75, 0.9)
 SIZE_WEIGHT = 2
+SLIGHT_HARM = 0.05
 
 
 class _Costs:
@@ -45,7 +46,14 @@ def rescue(quantizer: Quantizer, judge: Judge) -> tuple[Verdict, Rescue] | None:
         best = search(list(_growing_cures(harms, costs, most)))
         if best and not verdict(best).failures:
             break
-    return (verdict(best), Rescue(best.layers, costs.float_share(best))) if best else None
+    if not best:
+        return None
+    if not verdict(best).comfortable:
+        # The search then ran to its end and took every cure, also those that add megabytes and help little.
+        needed = {name for harm in harms if harm.error > SLIGHT_HARM for name in harm.cure.large_weights}
+        lean = Kept(best.layers, tuple(name for name in best.large_weights if name in needed))
+        best = best if verdict(lean).failures else lean
+    return verdict(best), Rescue(best.layers, costs.float_share(best))
 
 
 def _growing_cures(harms: list[Harm], costs: _Costs, most: float) -> Iterator[Kept]:
