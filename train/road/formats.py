@@ -91,7 +91,7 @@ def _split_of(path: Path) -> str | None:
     return match[1] if match else None
 
 
-def _coco_sample(image: _CocoImage, pictures: Path, boxes: list[tuple[str, Sequence[float]]]) -> RoadSample:
+def _coco_sample(image: _CocoImage, pictures: Path, boxes: Sequence[tuple[str, Sequence[float]]]) -> RoadSample:
     picture = pictures / image.file_name.replace("\\", "/")
     mask = pictures.parent / "masks" / f"{picture.stem}.png"
     return _sample(
@@ -246,7 +246,7 @@ def _require_known(names: Iterable[str], source: Path) -> None:
         logging.getLogger(__name__).warning("%s: these classes count as background: %s", source, ", ".join(others))
 
 
-def _sample(picture: Path, boxes: list[tuple[str, Sequence[float]]], **fields: Any) -> RoadSample:
+def _sample(picture: Path, boxes: Sequence[tuple[str, Sequence[float]]], **fields: Any) -> RoadSample:
     labelled = [(our_label(str(name)), box) for name, box in boxes]
     known = [(OBJECT_LABELS.index(name), box) for name, box in labelled if name in OBJECT_LABELS]
     return RoadSample(
