@@ -23,6 +23,11 @@ def tidy(content: bytes) -> bytes:
             tensor.name = (f"{number}.{index}" if number else f"#{index} {_label(graph.name(index))}").encode()
     _widen_half_precision(graph)
     _pad_with_zeros(graph)
+    for operator in graph.operators:
+        # A torch.export archive has lost its modules' names.
+        if graph.name(result := operator.outputs[0]).endswith(" "):
+            sides = "x".join(map(str, graph.shape(result)[1:]))
+            graph.tensors[result].name += f"{graph.kind(operator)} {sides}".encode()
     return graph.to_bytes()
 
 
@@ -52,7 +57,7 @@ def _label(name: str) -> str:
     """Converters join the paths of all the layers that they fused; PyTorch's spell out each module's class."""
     if tidied := re.fullmatch(r"#\d+ (.*)", name):
         return tidied[1]
-    path = name.split(";")[0].split("/")
+    path = [part for part in name.split(";")[0].split("/") if "_NamedOutputs" not in part]
     return (
         ".".join(re.sub(r"^.*\.[^_.]*_?|^.*\..*", "", part) for part in path)
         .strip(".")

@@ -68,6 +68,17 @@ def test_channels_of_very_different_sizes_survive_without_float_layers(out, hard
     assert report.notes == ()
 
 
+@pytest.mark.parametrize(
+    ("path", "label"),
+    [("", "CONV_2D 16x24x4"), ("/torch.nn.Sequential_model/torch.nn.Conv2d_first_conv;1", "first_conv")],
+)
+def test_a_layer_is_named_by_its_module_or_else_by_its_kind(path, label):
+    net = Network()
+    net.graph.tensors[result := net.conv(net.input, 4)].name = f"convert.sources.pytorch._NamedOutputs{path}".encode()
+    graph = Graph(from_content(net.finish(output=result)).tflite)
+    assert graph.name(graph.main.outputs[0]).partition(" ")[2] == label
+
+
 def test_a_dead_channel_keeps_its_bias(out):
     net = Network()
     content = net.finish(output=net.dense(net.conv(net.input, 4), 3, gains=np.array([1, 1, 1e-12]), bias=1.0))
