@@ -7,7 +7,7 @@ from msgspec import Meta
 from edge.config.section import Section
 
 
-class PageConfig(Section):
+class PageConfig(Section, frozen=True):
     enabled: bool = False
     """Serve the aiming page."""
     host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"

@@ -7,7 +7,7 @@ from msgspec import Meta
 from edge.config.section import Section
 
 
-class StorageConfig(Section):
+class StorageConfig(Section, frozen=True):
     folder: Annotated[str, Meta(min_length=1)] = "drives"
     """Where drives are stored, unless --out says otherwise."""
     video: bool = True
