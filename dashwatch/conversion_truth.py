@@ -13,7 +13,7 @@ from convert.truth import labelled_metric
 from edge.errors import UserError
 from edge.model_store import ModelStore
 from edge.perception.model import Model
-from edge.perception.road import RoadPerception
+from edge.perception.road.perception import RoadPerception
 from edge.perception.yolo import YoloDetector
 from train.driver.table import number, read_table
 

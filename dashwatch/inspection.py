@@ -17,8 +17,8 @@ from edge.config import Config, overridden
 from edge.errors import UserError
 from edge.model_store import ModelStore
 from edge.perception.camera import ASSUMED_FOV_DEG, ASSUMED_HEIGHT_M, Camera
-from edge.perception.road import CONFIDENT_SCORE, TRACKING_MIN_SCORE, RoadPerception
-from edge.perception.road_still import understand_still
+from edge.perception.road.perception import CONFIDENT_SCORE, TRACKING_MIN_SCORE, RoadPerception
+from edge.perception.still import understand_still
 from edge.results import Driver, Lanes, Objects, Result, Scene
 
 Look = Callable[[np.ndarray], Sequence[Result]]

@@ -86,7 +86,9 @@ def _road_camera_name() -> str:
 
 
 def add_board(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--board", type=_board, default=(9, 6), metavar="COLUMNSxROWS", help="inner corners (default: 9x6)")
+    parser.add_argument(
+        "--board", type=_board, default=(9, 6), metavar="COLUMNSxROWS", help="inner corners (default: 9x6)"
+    )
 
 
 def _board(text: str) -> tuple[int, int]:

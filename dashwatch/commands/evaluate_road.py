@@ -8,7 +8,7 @@ from pathlib import Path
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", type=Path, help="labelled stills, or a video with labelled tracks")
     parser.add_argument("--model", metavar="FILE", type=Path, help="a road .tflite (default: the one in use)")
-    parser.add_argument("--split", default="val", help="where the folder has splits (default: %(default)s)")
+    parser.add_argument("--split", help="train, val or held-out (default: val; with --model, held-out)")
     parser.add_argument("--limit", metavar="N", type=int, help="score only N pictures, evenly spread")
     parser.add_argument("--drivable-truth", metavar="ZIP", type=Path, help="0/1 masks named as the pictures are")
     parser.add_argument("--baselines", action="store_true", help="also score the classical lane finder")
@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
 
     figures = compare(
         args.data,
-        args.split,
+        args.split or ("held-out" if args.model else "val"),
         args.model,
         args.limit,
         args.drivable_truth,

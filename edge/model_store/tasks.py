@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from edge.errors import UserError
 from edge.labels import GROUPS, OBJECT_LABELS, SCENE_TAGS
 from edge.perception import yolo
-from edge.perception.box_coding import STRIDE
 from edge.perception.manifest import Manifest
 from edge.perception.odometry.dense import FLOW_SHAPE
+from edge.perception.road.box_coding import STRIDE
 
 ACTIVITIES = tuple(f"c{number}" for number in range(10))
 ROAD_MAP_DEPTHS = {

@@ -1,6 +1,7 @@
 """A TFLite model with its outputs bound by name."""
 
 import hashlib
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,10 @@ from edge.perception.model_input import input_writer
 from edge.perception.native_output import STDERR, silenced
 
 try:
-    from ai_edge_litert.interpreter import Interpreter
+    with warnings.catch_warnings():
+        # JetPack's Python is 3.10, and its users cannot act on this.
+        warnings.filterwarnings("ignore", "ai-edge-litert support for Python", FutureWarning)
+        from ai_edge_litert.interpreter import Interpreter
 except ImportError:
     from tflite_runtime.interpreter import Interpreter
 

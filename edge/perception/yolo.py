@@ -8,7 +8,7 @@ from edge.labels import GROUP_OF_LABEL, OBJECT_LABELS
 from edge.perception.manifest import Manifest
 from edge.perception.model import Model
 from edge.perception.model_input import fit_picture, letterbox_placement
-from edge.perception.road_scene import Detections
+from edge.perception.road.scene import Detections
 
 COCO_CLASS_COUNT = 80
 # COCO's classes begin with those of the street.

@@ -9,7 +9,7 @@ from edge.model_store import ModelStore
 from edge.model_store.store import SHIPPED
 from edge.perception.driver import DriverModels
 from edge.perception.model import Model
-from edge.perception.road import RoadPerception
+from edge.perception.road.perception import RoadPerception
 from edge.results import CameraName
 
 

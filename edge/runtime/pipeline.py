@@ -17,10 +17,10 @@ from edge.config import Config
 from edge.logs.snapshot import take_snapshot
 from edge.perception.camera import Camera
 from edge.perception.driver import DriverMonitor
-from edge.perception.lane_tracking import LaneTracker
+from edge.perception.lanes.tracking import LaneTracker
 from edge.perception.odometry import CameraFacts, Odometry
-from edge.perception.road_scene import LaneSighting, RoadScene
-from edge.perception.tracking import Tracker
+from edge.perception.road.scene import LaneSighting, RoadScene
+from edge.perception.tracking.tracker import Tracker
 from edge.perception.view import ViewCheck
 from edge.results import Alert, Calibration, CameraName, Event, Lanes, Notice, Scene, Speed
 from edge.runtime.models import Models

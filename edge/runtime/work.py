@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from edge.capture.frames import Frame
-from edge.perception.road_scene import RoadScene
+from edge.perception.road.scene import RoadScene
 from edge.results import (
     Box,
     Calibration,

@@ -13,7 +13,7 @@ import numpy as np
 from edge.errors import UserError
 from edge.model_store import ModelStore
 from edge.model_store.store import load_for_task
-from edge.perception.road import CONFIDENT_SCORE, RoadPerception
+from edge.perception.road.perception import CONFIDENT_SCORE, RoadPerception
 from edge.results import Lanes, Objects
 from edge.review.overlay import draw_overlay
 from edge.runtime.models import Models

@@ -9,9 +9,9 @@ import numpy as np
 
 from edge.labels import OBJECT_LABELS
 from edge.perception.camera import Camera
-from edge.perception.road import CONFIDENT_SCORE, RoadPerception
-from edge.perception.road_scene import RoadScene
-from edge.perception.road_still import understand_still
+from edge.perception.road.perception import CONFIDENT_SCORE, RoadPerception
+from edge.perception.road.scene import RoadScene
+from edge.perception.still import understand_still
 from edge.results import Lanes, Objects
 from train.road.measures import BoxMarks, average_precision, ego_pair, line_is_right, mark_boxes
 from train.road.samples import MASK_DRIVABLE, RoadSample

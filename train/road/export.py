@@ -10,8 +10,8 @@ from convert.conversion import Metric, Options, convert
 from convert.sources.pytorch import from_module
 from edge.labels import SCENE_TAGS
 from edge.perception.manifest import InputSpec
-from edge.perception.road import RoadPerception
-from edge.perception.road_view import View
+from edge.perception.road.perception import RoadPerception
+from edge.perception.road.view import View
 from train.road.evaluation import SCORING_MIN_SCORE, score_network
 from train.road.fit import INPUT_WH, load_network
 from train.road.samples import RoadSample

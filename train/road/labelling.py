@@ -19,8 +19,8 @@ from edge.labels import OBJECT_LABELS
 from edge.model_store import ModelStore
 from edge.perception.boxes import iou_matrix
 from edge.perception.camera import Camera
-from edge.perception.road import CONFIDENT_SCORE, RoadPerception
-from edge.perception.road_scene import Detections
+from edge.perception.road.perception import CONFIDENT_SCORE, RoadPerception
+from edge.perception.road.scene import Detections
 from edge.results import Box, Calibration, Objects, RoadObject
 from edge.runtime.replay import replay_events
 from train.baselines.lane_finder import find_lines

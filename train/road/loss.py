@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from edge.labels import GROUP_OF_LABEL, GROUPS, OBJECT_LABELS
-from edge.perception.box_coding import STRIDE, centres_and_sizes
+from edge.perception.road.box_coding import STRIDE, centres_and_sizes
 from train.road.crops import Batch
 from train.road.network import RoadOutputs
 

@@ -15,7 +15,7 @@ RARE_LOGIT = -4.6
 
 
 class RoadOutputs(NamedTuple):
-    """Maps are channels-last logits, one cell per 8 input pixels. `edge.perception.road_decoding` reads them."""
+    """Maps are channels-last logits, one cell per 8 input pixels. `edge.perception.road.decoding` reads them."""
 
     scores: Tensor
     classes: Tensor

@@ -86,7 +86,9 @@ def _from_columns(name: str, headings: list[str], rows: list[Row], unit: str | N
     if len(found) > 1:
         raise ValueError(f"it has {len(found)} speed columns: keep one")
     index, match = found[0]
-    unit = UNIT_SPELLINGS.get(match[1], match[1]) or unit or "mps"
+    unit = UNIT_SPELLINGS.get(match[1], match[1]) or unit or ("mps" if "vego" in headings[index] else None)
+    if unit is None:
+        raise ValueError("it does not say which unit: name it in the heading, as in speed_mph, or give --unit")
     mps = np.array([_number(*cell) for cell in column(index)]) * MPS_IN[unit]
     for index, heading in enumerate(headings):
         if time := TIME_HEADING.fullmatch(heading):

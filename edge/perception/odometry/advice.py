@@ -15,7 +15,7 @@ def scale_advice(calibration: Calibration) -> str | None:
     if calibration.lens_source == "camera_model" and calibration.fov_deg in OFTEN_COPIED_FOV_DEG:
         return (
             f"The lens is taken to be the official module's, {calibration.fov_deg:g} degrees wide:"
-            " give --fov to confirm it, or if yours is a wide-angle version."
+            " set fov_deg to confirm it, or if yours is a wide-angle version."
         )
     if calibration.height_source == "assumed":
         return f"The camera is assumed to be {calibration.height_m:.2f} m over the road: measure it and give --height."

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from edge.perception.road_scene import RoadScene
+from edge.perception.road.scene import RoadScene
 
 
 class Bonnet:

@@ -9,7 +9,7 @@ import numpy as np
 
 from edge.perception.camera import Camera
 from edge.perception.odometry.window import Window
-from edge.perception.road_scene import SurfaceMaps
+from edge.perception.road.scene import SurfaceMaps
 
 ROWS, COLUMNS = 64, 48
 HALF_WIDTH = 2.4

@@ -6,7 +6,7 @@ from statistics import median
 
 from edge.labels import OBJECT_LABELS
 from edge.perception.camera import ASSUMED_HEIGHT_M, Camera
-from edge.perception.road_scene import LaneSighting, RoadScene
+from edge.perception.road.scene import LaneSighting, RoadScene
 
 LANE_WIDTH_M = 3.6
 # Anything wider is a ramp, a merge, or two lanes whose middle line was missed.

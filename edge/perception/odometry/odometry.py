@@ -15,7 +15,7 @@ from edge.perception.odometry.self_calibration import CameraFacts, SelfCalibrati
 from edge.perception.odometry.slant import Slant
 from edge.perception.odometry.speed_filter import SpeedFilter
 from edge.perception.odometry.window import Window
-from edge.perception.road_scene import LaneSighting, RoadScene
+from edge.perception.road.scene import LaneSighting, RoadScene
 from edge.results import Calibration, Speed
 
 # Frames closer than this add cost and no travel; further apart, they share no road.

@@ -11,8 +11,9 @@ from edge.perception.camera import ASSUMED_FOV_DEG, Camera, focal_px
 from edge.perception.odometry.bonnet import Bonnet
 from edge.perception.odometry.egomotion import Heading
 from edge.perception.odometry.height import Height
+from edge.perception.odometry.lenses import OFTEN_COPIED_FOV_DEG
 from edge.perception.odometry.mount import UNKNOWN_STD, Axis, Nod
-from edge.perception.road_scene import LaneSighting, RoadScene
+from edge.perception.road.scene import LaneSighting, RoadScene
 from edge.results import Calibration
 
 LensSource = Literal["assumed", "given", "camera_model", "calibrated"]
@@ -96,7 +97,8 @@ class SelfCalibration:
         if self._fitted_height_m and not self._given_height_m:
             return KNOWN_HEIGHT_SPREAD
         height = KNOWN_HEIGHT_SPREAD if self._given_height_m else self._height.spread
-        return math.hypot(height, LENS_SPREAD[self._lens_source])
+        doubtful = self._lens_source == "camera_model" and self.fov_deg in OFTEN_COPIED_FOV_DEG
+        return math.hypot(height, LENS_SPREAD["assumed" if doubtful else self._lens_source])
 
     def result(self) -> Calibration:
         camera = self.camera((2, 2))

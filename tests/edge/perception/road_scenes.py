@@ -5,7 +5,7 @@ import numpy as np
 
 from edge.labels import OBJECT_LABELS
 from edge.perception.camera import Camera
-from edge.perception.road_scene import Detections, RoadScene, SurfaceMaps
+from edge.perception.road.scene import Detections, RoadScene, SurfaceMaps
 from edge.results import Speed
 
 CAMERA = Camera((640, 360), fov_deg=62, height_m=1.3, pitch_rad=0.03)

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from edge.labels import OBJECT_LABELS
 from edge.perception.camera import Camera
-from edge.perception.road import RoadPerception
-from edge.perception.road_view import View
+from edge.perception.road.perception import RoadPerception
+from edge.perception.road.view import View
 
 INPUT_WH = (640, 288)
 

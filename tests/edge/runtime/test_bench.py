@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from dashwatch.cli import main
 from edge.errors import UserError
 from edge.model_store.store import SHIPPED
-from edge.perception.road import RoadPerception
+from edge.perception.road.perception import RoadPerception
 from edge.results import Event, Health, Timing
 from edge.runtime.bench import cost
 from edge.runtime.bench.latency import WARNING_STAGES, LatencyTally

@@ -7,7 +7,7 @@ from edge.config import overridden
 from edge.config.places import calibration_folder
 from edge.logs.reader import open_drive
 from edge.perception.odometry import Odometry
-from edge.perception.tracking import Tracker
+from edge.perception.tracking.tracker import Tracker
 from edge.results import Alert, Calibration, Health, Notice, Objects, Speed, Timing
 from edge.runtime import daemon, parking
 from edge.runtime.announce import Announcer

@@ -10,8 +10,8 @@ from edge.capture.frames import PictureSource
 from edge.config import Config, RoadConfig
 from edge.model_store import FaceModelsMissing, ModelStore
 from edge.perception.camera import Camera
-from edge.perception.road import RoadPerception
-from edge.perception.tracking import Tracker
+from edge.perception.road.perception import RoadPerception
+from edge.perception.tracking.tracker import Tracker
 from edge.results import Alert, Driver, Lanes, Notice, Objects, Scene, Snapshot, Speed, Timing
 from edge.runtime import pipeline
 from edge.runtime.models import Models

@@ -5,7 +5,7 @@ from edge.capture.frames import PictureSource
 from edge.config import Config, RoadConfig
 from edge.errors import UserError
 from edge.perception.camera import Camera
-from edge.perception.road_scene import Detections
+from edge.perception.road.scene import Detections
 from edge.results import RoadObject
 from edge.sim.renderer import Renderer
 from edge.sim.script import Actor, Drive, Motion

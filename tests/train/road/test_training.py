@@ -77,7 +77,7 @@ def test_train_road_ends_with_a_model_that_evaluate_scores(rendered, tmp_path, c
     assert main(["train", "road", str(rendered), "--out", str(tmp_path), "--steps", "2", "--batch-size", "8"]) == 0
     assert "non-profit" in load_for_task(tmp_path / "road.tflite", "road").manifest.terms
     capsys.readouterr()
-    options = ["--model", str(tmp_path / "road.tflite"), "--worst", str(tmp_path / "worst"), "--json"]
+    options = ["--model", str(tmp_path / "road.tflite"), "--worst", str(tmp_path / "worst"), "--split", "val", "--json"]
     assert main(["evaluate", "road", str(rendered), *options]) == 0
     assert json.loads(capsys.readouterr().out)["network"]["all"]["vehicle_ap50"] > 0.6
     assert list((tmp_path / "worst").glob("*.jpg"))

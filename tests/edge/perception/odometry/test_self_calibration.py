@@ -16,7 +16,7 @@ from edge.perception.odometry.height import Height
 from edge.perception.odometry.lenses import fov_of_camera_model
 from edge.perception.odometry.mount import Axis
 from edge.perception.odometry.self_calibration import SelfCalibration
-from edge.perception.road_scene import Detections, LaneSighting, RoadScene, SurfaceMaps
+from edge.perception.road.scene import Detections, LaneSighting, RoadScene, SurfaceMaps
 from edge.results import Calibration
 
 CAMERA = Camera((640, 360), 60)

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 
 from edge.perception.camera import Camera
-from edge.perception.lane_finding import MAX_EGO_LEAN, MIN_LANE_WIDTH, find_lane, line_pixels
-from edge.perception.road_scene import LaneSighting, RoadScene
+from edge.perception.lanes.finding import MAX_EGO_LEAN, MIN_LANE_WIDTH, find_lane, line_pixels
+from edge.perception.road.scene import LaneSighting, RoadScene
 from edge.results import GroundLine, Lanes, Speed
 
 SEARCH_EVERY_S = 0.7

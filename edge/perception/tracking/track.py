@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from edge.labels import GROUP_OF_LABEL, OBJECT_LABELS
-from edge.perception.ranging import SIZES, Viewpoint, distance_of
-from edge.perception.tracking_filters import BoxFilter, RangeFilter
-from edge.perception.tracking_growth import GrowthMeter
-from edge.perception.tracking_path import Path
+from edge.perception.tracking.filters import BoxFilter, RangeFilter
+from edge.perception.tracking.growth import GrowthMeter
+from edge.perception.tracking.path import Path
+from edge.perception.tracking.ranging import SIZES, Viewpoint, distance_of
 from edge.results import Box, RoadObject
 
 PIXEL_GROWTH_STD = 0.006
-BOX_GROWTH_STD = 0.04
+BOX_GROWTH_STD = 0.07
 MIN_CLOSING_MPS = 0.3
 MAX_CLOSING_STD_MPS = 4.0
 LATERAL_S, LATERAL_SPEED_S = 0.12, 0.5

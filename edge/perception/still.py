@@ -7,12 +7,12 @@ from msgspec import structs
 
 from edge.labels import OBJECT_LABELS, VEHICLES
 from edge.perception.camera import Camera
-from edge.perception.lane_finding import find_lane
-from edge.perception.lane_tracking import lanes_on_ground
-from edge.perception.ranging import SIZES, Viewpoint, distance_of, horizon_from_size
-from edge.perception.road import CONFIDENT_SCORE
-from edge.perception.road_scene import RoadScene
-from edge.perception.tracking_path import Path
+from edge.perception.lanes.finding import find_lane
+from edge.perception.lanes.tracking import lanes_on_ground
+from edge.perception.road.perception import CONFIDENT_SCORE
+from edge.perception.road.scene import RoadScene
+from edge.perception.tracking.path import Path
+from edge.perception.tracking.ranging import SIZES, Viewpoint, distance_of, horizon_from_size
 from edge.results import Lanes, Objects, RoadObject, Speed
 
 # Of the picture's height: how far from its middle people put the horizon.

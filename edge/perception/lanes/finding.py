@@ -2,10 +2,10 @@
 
 import math
 
-from edge.perception.lane_fitting import MIN_DROP, Expectation, Family, Line, Shape, fit_family, seed_shapes
-from edge.perception.lane_paint import on_paint
-from edge.perception.lane_points import find_line_points, line_directions
-from edge.perception.road_scene import LaneSighting, RoadScene
+from edge.perception.lanes.fitting import MIN_DROP, Expectation, Family, Line, Shape, fit_family, seed_shapes
+from edge.perception.lanes.paint import on_paint
+from edge.perception.lanes.points import find_line_points, line_directions
+from edge.perception.road.scene import LaneSighting, RoadScene
 from edge.results import Point
 
 MIN_POINTS = 5

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge.perception.road_scene import SurfaceMaps
+from edge.perception.road.scene import SurfaceMaps
 
 MIN_PROBABILITY = 45
 # A longer run in one row lies across the road: a crosswalk or a stop line.

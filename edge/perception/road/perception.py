@@ -6,9 +6,9 @@ from typing import Protocol
 import numpy as np
 
 from edge.perception.camera import Camera
-from edge.perception.road_decoding import Outputs, decode_objects, decode_surface, decode_tags
-from edge.perception.road_scene import Detections, RoadScene
-from edge.perception.road_view import View
+from edge.perception.road.decoding import Outputs, decode_objects, decode_surface, decode_tags
+from edge.perception.road.scene import Detections, RoadScene
+from edge.perception.road.view import View
 
 # Low enough for the tracker's second pass, which holds on to half-hidden vehicles.
 TRACKING_MIN_SCORE = 0.2

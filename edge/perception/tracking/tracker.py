@@ -8,11 +8,11 @@ import numpy as np
 from edge.labels import GROUP_OF_LABEL, VEHICLES
 from edge.perception.boxes import best_pairs, iou_matrix
 from edge.perception.camera import Camera
-from edge.perception.ranging import Viewpoint
-from edge.perception.road import CONFIDENT_SCORE
-from edge.perception.road_scene import Detections, RoadScene
-from edge.perception.tracking_path import Path
-from edge.perception.tracking_track import Track
+from edge.perception.road.perception import CONFIDENT_SCORE
+from edge.perception.road.scene import Detections, RoadScene
+from edge.perception.tracking.path import Path
+from edge.perception.tracking.ranging import Viewpoint
+from edge.perception.tracking.track import Track
 from edge.results import Box, Lanes, Objects, Speed
 
 NESTED_SHARE, NESTED_IOU = 0.5, 0.25

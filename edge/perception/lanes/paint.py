@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from edge.perception.lane_fitting import Line, Shape
+from edge.perception.lanes.fitting import Line, Shape
 
 ROWS = 24
 # Sideways, in camera heights: about half a metre to each side, in steps of 3 cm.

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from edge.labels import GROUP_OF_LABEL, GROUPS, SCENE_TAGS
-from edge.perception.box_coding import STRIDE, centres_and_sizes
 from edge.perception.boxes import iou_matrix
-from edge.perception.road_scene import Detections, SurfaceMaps
-from edge.perception.road_view import View
+from edge.perception.road.box_coding import STRIDE, centres_and_sizes
+from edge.perception.road.scene import Detections, SurfaceMaps
+from edge.perception.road.view import View
 
 SUPPRESSION_IOU = 0.5
 VOTING_IOU = 0.6

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge.perception.lane_points import LinePoints
+from edge.perception.lanes.points import LinePoints
 
 MIN_DROP = 2.0
 MAX_LEAN = 7.0

@@ -8,8 +8,8 @@ import numpy as np
 from edge.results import Box
 
 SIDE = 24
-# The box's corners hold background, which does not grow with the vehicle.
-INNER_SHARE = 0.9
+# Its outline shows growth best, so a little background is taken in; much more would hold the fit still.
+PATCH_SHARE = 1.12
 ROUNDS = 4
 MIN_CORRELATION = 0.8
 MIN_CONTRAST = 2.0
@@ -24,6 +24,12 @@ _WINDOW /= _WINDOW.sum()
 class GrowthMeter:
     """Aligns each frame with a recent picture of the same thing, by shift and scale (inverse compositional)."""
 
+    _t: float
+    _log_scale: float
+    _size_wh: tuple[float, float]
+    _solver: np.ndarray | None
+    _at_rest: np.ndarray
+
     def __init__(self, t: float, picture: np.ndarray, box: Box) -> None:
         self._renew(t, picture, box)
 
@@ -31,7 +37,9 @@ class GrowthMeter:
         """The logarithm of its growth since the last call, or None when the pictures do not match."""
         x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         log_scale, correlation = self._log_scale + expected, 0.0
-        for _ in range(ROUNDS if self._solver is not None else 0):
+        for _ in range(ROUNDS):
+            if self._solver is None:
+                break
             width, height = (side * math.exp(log_scale) for side in self._size_wh)
             patch, _ = _normalised(_patch(picture, x, y, width, height))
             shift_x, shift_y, growth, correlation = (self._solver @ patch - self._at_rest).tolist()
@@ -46,13 +54,13 @@ class GrowthMeter:
 
     def _renew(self, t: float, picture: np.ndarray, box: Box) -> None:
         self._t, self._log_scale = t, 0.0
-        self._size_wh = INNER_SHARE * (box[2] - box[0]), INNER_SHARE * (box[3] - box[1])
+        self._size_wh = PATCH_SHARE * (box[2] - box[0]), PATCH_SHARE * (box[3] - box[1])
         template, contrast = _normalised(_patch(picture, (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, *self._size_wh))
         down, across = np.gradient(template.reshape(SIDE, SIDE), 1 / SIDE)
         radial = across * _AXIS + down * _AXIS[:, None]
         # The last two absorb a change of brightness and contrast.
         basis = np.stack([across.ravel(), down.ravel(), radial.ravel(), template, np.ones_like(template)])
-        self._solver: np.ndarray | None = None
+        self._solver = None
         if contrast >= MIN_CONTRAST:
             weighted = basis * _WINDOW
             solver = np.linalg.solve(weighted @ basis.T + 1e-4 * np.eye(5), weighted)[:3]

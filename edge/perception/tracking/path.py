@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from edge.perception.ranging import SIZES, Viewpoint
+from edge.perception.tracking.ranging import SIZES, Viewpoint
 from edge.results import Box, Lanes, Speed
 
 OWN_HALF_WIDTH_M = 0.9

@@ -1,0 +1,1 @@
+"""From a map of lines to the ego lane on the ground."""

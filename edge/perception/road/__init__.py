@@ -1,0 +1,1 @@
+"""The road network: what it is shown, and what its outputs mean."""

@@ -1,0 +1,1 @@
+"""From boxes to tracks with distances and times to collision."""
