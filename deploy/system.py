@@ -11,7 +11,9 @@ from edge.errors import UserError
 
 Board = Literal["pi", "jetson", "other"]
 FILES = Path(__file__).parent / "files"
-CLEAN_ENVIRONMENT = ("env", "-i", "PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL=C.UTF-8", "HOME=/root")
+# A Pi 4's. On qemu-user 7.2's default processor, numpy's matrix products come out wrong.
+EMULATED_CPU = "QEMU_CPU=cortex-a72"
+CLEAN_ENVIRONMENT = ("env", "-i", "PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL=C.UTF-8", "HOME=/root", EMULATED_CPU)
 
 
 def template(name: str) -> str:
