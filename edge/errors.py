@@ -2,4 +2,4 @@
 
 
 class UserError(Exception):
-    """Bad input or a missing prerequisite. The message is one line that names the cause, and the fix if there is one."""
+    """Bad input or a missing prerequisite. Its one line names the cause, and the fix if there is one."""

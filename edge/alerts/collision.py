@@ -1,5 +1,6 @@
 """Forward collision: an impact is near, and only hard braking would still avoid it."""
 
+import math
 from typing import NamedTuple
 
 from edge.alerts.approach import Approach, Mover
@@ -18,6 +19,8 @@ UNPROTECTED_SHARE = 0.7
 EMERGENCY_S = 1.3
 CONFIRM_S, RELEASE_S = 0.1, 1.0
 MIN_SPEED_MPS = 2.0
+# For this long after the start the horizon is still being found, so only what is this near in time is believed.
+SETTLING_S, SETTLING_WARNING_S = 2.0, 2.0
 # Without our own speed, the other is taken to be moving on at this.
 ASSUMED_OTHER_MPS = 15.0
 MAX_ACCELERATION_MPS2 = 9.0
@@ -38,6 +41,7 @@ class CollisionWarning:
         self._suspects = Suspects(settings.vehicle_width_m)
         self._warning_s, self._hard_braking_mps2 = LIMITS[settings.collision.sensitivity]
         self._episode = Episode(CONFIRM_S, RELEASE_S)
+        self._first_t = math.inf
 
     @property
     def level(self) -> int:
@@ -45,9 +49,11 @@ class CollisionWarning:
 
     def update(self, t: float, things: tuple[RoadObject, ...], own: OwnMotion, latency_s: float) -> Alert | None:
         worst, suspects = None, self._suspects.update(t, things, own)
+        self._first_t = min(self._first_t, t)
+        within_s = SETTLING_WARNING_S if t - self._first_t < SETTLING_S else self._warning_s
         if own.speed_mps is None or own.speed_mps >= MIN_SPEED_MPS:
             for thing in suspects:
-                threat = self._threat(thing, own, latency_s)
+                threat = self._threat(thing, own, latency_s, within_s)
                 if threat and (worst is None or threat.impact_s < worst.impact_s):
                     worst = threat
         level = 0 if worst is None else 3 if worst.impact_s <= EMERGENCY_S else 2
@@ -59,7 +65,7 @@ class CollisionWarning:
         )
         return Alert("collision", self.level, reason)
 
-    def _threat(self, thing: RoadObject, own: OwnMotion, latency_s: float) -> Threat | None:
+    def _threat(self, thing: RoadObject, own: OwnMotion, latency_s: float, within_s: float) -> Threat | None:
         if thing.distance_m is None or thing.closing_mps is None:
             return None
         now = _approach(thing.distance_m - self._bumper_ahead_m, thing.closing_mps, thing, own).after(latency_s)
@@ -68,8 +74,8 @@ class CollisionWarning:
         hard_mps2 = self._hard_braking_mps2 * (1 if thing.label in VEHICLES else UNPROTECTED_SHARE)
         if now.braking_needed_mps2(REACTION_S) < hard_mps2:
             return None
-        impact_s = now.impact_s(self._warning_s)
-        return Threat(impact_s, max(now.gap_m, 0.0), thing) if impact_s <= self._warning_s else None
+        impact_s = now.impact_s(within_s)
+        return Threat(impact_s, max(now.gap_m, 0.0), thing) if impact_s <= within_s else None
 
 
 def _approach(gap_m: float, closing_mps: float, thing: RoadObject, own: OwnMotion) -> Approach:

@@ -23,6 +23,8 @@ class Frame:
     """The size before any scaling, in whose pixels results are logged."""
     exposure_ms: float | None = None
     gain: float | None = None
+    pace_spread: float = 0.0
+    """How far off the pace of `t` may be, as a share: more than 0 only where a frame rate had to be assumed."""
 
     @property
     def size_wh(self) -> tuple[int, int]:

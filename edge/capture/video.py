@@ -13,6 +13,8 @@ from edge.capture.frames import MAX_WIDTH, Frame
 from edge.errors import UserError
 from edge.results import SourceInfo
 
+# Cameras run at 20 to 30 frames a second, and a bare stream that does not say is taken at 25.
+ASSUMED_PACE_SPREAD = 0.2
 ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 MIN_SIDE_PX = 32
 
@@ -68,7 +70,9 @@ class VideoSource:
                 picture = converter.reformat(scaled, format="bgr24", threads=1).to_ndarray()
                 if clip.quarter_turns:
                     picture = cv2.rotate(picture, ROTATIONS[clip.quarter_turns])
-                yield Frame(index, float(t), picture, self.info.size_wh)
+                yield Frame(
+                    index, float(t), picture, self.info.size_wh, pace_spread=ASSUMED_PACE_SPREAD * clip.fps_assumed
+                )
 
     def _clips_in(self, folder: Path, fps: float | None) -> list[Clip]:
         clips, unread = [], []

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 import cv2
+from msgspec.structs import replace
 
 from edge.alerts import Alerts
 from edge.capture.frames import Frame
@@ -94,6 +95,8 @@ class Pipeline:
         t, picture = work.frame.t, work.frame.picture
         look = self._last_look.pop() if self._last_look else (None, None)
         work.speed = self._odometry.run(work, lambda odometry: odometry.update(t, picture, *look))
+        if work.speed and work.frame.pace_spread:
+            work.speed = replace(work.speed, std=math.hypot(work.speed.std, work.frame.pace_spread * work.speed.mps))
         if work.speed:
             self._speed, self._camera = (t, work.speed), self._odometry.state.camera
             if t - self._calibration_t >= CALIBRATION_EVERY_S:

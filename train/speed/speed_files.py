@@ -25,7 +25,7 @@ Row = tuple[int, list[str]]
 
 
 def read_speeds(path: Path, unit: str | None = None) -> Reference:
-    """`unit` is for speeds whose heading names none; it is m/s by default."""
+    """`unit` is for speeds whose heading names none; only a bare list of speeds is m/s by default."""
     if path.stat().st_size > MOST_BYTES:
         raise UserError(f"{path} is larger than {MOST_BYTES // 10**6} MB, so it is no speed file")
     try:
@@ -51,7 +51,7 @@ def _read_table(path: Path, unit: str | None) -> Reference:
             rows = [(number, _cells(text, separator)) for number, text in lines[at + 1 :] if text != line]
             return _from_columns(path.name, headings, rows, unit)
     if lines and not re.fullmatch(r"[-+\d.,eE]+|nan", lines[0][1].strip(' \t";')):
-        raise ValueError(f"line {lines[0][0]} is neither one speed nor a header with a column named speed")
+        raise ValueError(f"line {lines[0][0]} is neither one speed nor a header with a column named speed over numbers")
     if lines and all(re.fullmatch(r"\d+,\d+", line) for _, line in lines) and _counts_up(lines):
         raise ValueError("it seems to have two columns: add a header such as time,speed")
     speeds = [_number(number, line.strip(' \t";').rstrip(",")) for number, line in lines]

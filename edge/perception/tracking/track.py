@@ -12,7 +12,7 @@ from edge.perception.tracking.ranging import SIZES, Viewpoint, distance_of
 from edge.results import Box, RoadObject
 
 PIXEL_GROWTH_STD = 0.006
-BOX_GROWTH_STD = 0.07
+BOX_GROWTH_STD = 0.06
 MIN_CLOSING_MPS = 0.3
 MAX_CLOSING_STD_MPS = 4.0
 LATERAL_S, LATERAL_SPEED_S = 0.12, 0.5

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.edge.perception.road.scenes import CAMERA, CRUISING, scene_of
 
 from edge.perception.camera import Camera
 from edge.perception.lanes.tracking import LaneTracker
 from edge.perception.still import understand_still
 from edge.results import Lanes
+from tests.edge.perception.road_scenes import CAMERA, CRUISING, scene_of
 
 LEVEL = replace(CAMERA, pitch_rad=0.0)
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.edge.perception.road.scenes import CAMERA, CRUISING, box_at, scene_of
 
 from edge.labels import OBJECT_LABELS
 from edge.perception.tracking.tracker import Tracker
 from edge.results import GroundLine, Lanes
+from tests.edge.perception.road_scenes import CAMERA, CRUISING, box_at, scene_of
 
 GREY = np.full((360, 640, 3), 110, np.uint8)
 TAIL = cv2.resize(

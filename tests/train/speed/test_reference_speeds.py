@@ -26,12 +26,12 @@ def speeds_in(folder, text, name="speeds.csv", unit=None, offset_s=0.0):
     [
         "10\n12.5\n15\n",
         "\ufeff10,0\r\n12,5\r\n15\r\n\r\n",
-        "Speed\n10\n12.5\n15",
+        "Speed (m/s)\n10\n12.5\n15",
         "t,mps\n1,15\n0,10\n",
         "My drive\n\nTime (s);Speed (km/h);\n0;36,0;\n;;\n1,0;54;\n",
-        "Speed\ntime_ms\tspeed\n0\t10\n1000\t15\n",
+        "Speed\ntime_ms\tspeed_mps\n0\t10\n1000\t15\n",
         'frame, "vEgo"\n0, 10\n1,\n2, 15\n',
-        "timestamp,speed\n2024-05-01T23:59:59.5Z,10\n2024-05-02T00:00:00.50Z,15\n",
+        "timestamp,speed_mps\n2024-05-01T23:59:59.5Z,10\n2024-05-02T00:00:00.50Z,15\n",
     ],
 )
 def test_tables_as_people_save_them(tmp_path, text):
@@ -42,7 +42,8 @@ def test_tables_as_people_save_them(tmp_path, text):
     ("text", "cause"),
     [
         ("", "fewer than two"),
-        ("t,speed\n0,10\n1,fast\n", "line 3"),
+        ("t,speed_mps\n0,10\n1,fast\n", "line 3"),
+        ("time,speed\n0,30\n1,32\n", "which unit"),
         ("0,10\n1,12\n2,15\n", "add a header"),
         ("t,speed\n0,10,5\n1,12,5\n", "more cells"),
         ("t,rpm\n0,1\n", "named speed"),
