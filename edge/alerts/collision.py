@@ -19,7 +19,7 @@ UNPROTECTED_SHARE = 0.7
 EMERGENCY_S = 1.3
 CONFIRM_S, RELEASE_S = 0.1, 1.0
 MIN_SPEED_MPS = 2.0
-# For this long after the start the horizon is still being found, so only what is this near in time is believed.
+# For this long after the start the horizon is still being found, so a vehicle has to be this near in time.
 SETTLING_S, SETTLING_WARNING_S = 2.0, 2.0
 # Without our own speed, the other is taken to be moving on at this.
 ASSUMED_OTHER_MPS = 15.0
@@ -50,9 +50,10 @@ class CollisionWarning:
     def update(self, t: float, things: tuple[RoadObject, ...], own: OwnMotion, latency_s: float) -> Alert | None:
         worst, suspects = None, self._suspects.update(t, things, own)
         self._first_t = min(self._first_t, t)
-        within_s = SETTLING_WARNING_S if t - self._first_t < SETTLING_S else self._warning_s
+        settling = t - self._first_t < SETTLING_S
         if own.speed_mps is None or own.speed_mps >= MIN_SPEED_MPS:
             for thing in suspects:
+                within_s = SETTLING_WARNING_S if settling and thing.label in VEHICLES else self._warning_s
                 threat = self._threat(thing, own, latency_s, within_s)
                 if threat and (worst is None or threat.impact_s < worst.impact_s):
                     worst = threat
