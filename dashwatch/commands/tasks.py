@@ -7,10 +7,7 @@ import importlib
 def add_tasks(parser: argparse.ArgumentParser, command: str, summaries: dict[str, str]) -> None:
     tasks = parser.add_subparsers(metavar="TASK", required=True)
     for name, summary in summaries.items():
-        try:
-            module = importlib.import_module(f"dashwatch.commands.{command}_{name}")
-        except ModuleNotFoundError:  # TEMPORARY
-            continue
+        module = importlib.import_module(f"dashwatch.commands.{command}_{name}")
         task = tasks.add_parser(name, help=summary, description=summary)
         module.add_arguments(task)
         task.set_defaults(run_task=module.run)

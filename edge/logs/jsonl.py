@@ -1,21 +1,14 @@
 """Events as JSON objects, one a line."""
 
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import msgspec
 
 from edge.logs.reader import Drive, Gap
-from edge.results import Event, Result
+from edge.results import Event
 
 encode_json = msgspec.json.Encoder(enc_hook=lambda number: number.item()).encode
-
-
-def result_fields(result: Result) -> dict[str, Any]:
-    """Without its type."""
-    fields = msgspec.json.decode(encode_json(result))
-    del fields["type"]
-    return fields
 
 
 def event_json(event: Event) -> bytes:

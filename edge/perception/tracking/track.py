@@ -29,7 +29,7 @@ class Track:
         """Given when it is confirmed."""
         self.group = GROUP_OF_LABEL[label_id]
         self.label, self.score = OBJECT_LABELS[label_id], score
-        self.hits, self.misses, self.born_t, self.seen_t = 1, 0, t, t
+        self.hits, self.misses, self.seen_t = 1, 0, t
         self.filter = BoxFilter(box, sideways_px_s)
         self.range = RangeFilter(distance_of(self.label, box, viewpoint)) if self.label in SIZES else None
         self.gap_m = math.inf
