@@ -26,7 +26,7 @@ STANDING_SHARE, STANDING_MARGIN_MPS = 1.1, 2.0
 ONCOMING_SHARE, ONCOMING_MARGIN_MPS, ONCOMING_TTC_S = 1.4, 3.0, 2.0
 GROWTH_WINDOW_S = 0.8
 # Of the growth that its time to collision implies. Boxes are noisy, so this only catches the plainly wrong.
-MIN_GROWTH_SHARE = 0.35
+MIN_GROWTH_SHARE = 0.5
 MAX_HIDDEN_SHARE = 0.4
 # A vehicle's braking counts as far as it has lasted about this long.
 BRAKING_S = 0.5
@@ -112,13 +112,14 @@ def _stay_needed_s(thing: RoadObject, own: OwnMotion) -> float:
 
 
 def _hidden(thing: RoadObject, things: tuple[RoadObject, ...]) -> bool:
-    """A vehicle behind another seems to grow as more of it comes into view."""
-    if thing.label not in VEHICLES:
+    """A vehicle behind another seems to grow as more of it comes into view. A bike's rider speaks for both."""
+    if thing.label not in VEHICLES and thing.label != "bike":
         return False
     x0, y0, x1, y1 = thing.box
     for other in things:
         nearer = (other.distance_m or math.inf) < (thing.distance_m or 0.0)
-        if nearer and other.label in VEHICLES and other.score > thing.score:
+        covers = other.label in ("person", "rider") if thing.label == "bike" else nearer and other.label in VEHICLES
+        if covers and other.score > thing.score:
             width, height = min(x1, other.box[2]) - max(x0, other.box[0]), min(y1, other.box[3]) - max(y0, other.box[1])
             if max(width, 0.0) * max(height, 0.0) > MAX_HIDDEN_SHARE * (x1 - x0) * (y1 - y0):
                 return True

@@ -12,6 +12,8 @@ SEARCH_EVERY_S = 0.7
 LOST_SEARCH_EVERY_S = 0.18
 HORIZON_STD_RAD = 0.03
 SAME_LINE_M = 0.5
+# No car moves sideways in a jump: beyond this and its top drift, the line was seen in the wrong place.
+JITTER_M = 0.06
 POSITION_S = 0.1
 DRIFT_S = 0.3
 SHAPE_S = 0.15
@@ -85,8 +87,10 @@ class LaneTracker:
             line = min(unseen, key=lambda line: abs(line.lean - lean), default=None)
             if line is not None and abs(line.lean - lean) * camera.height_m < SAME_LINE_M:
                 unseen.remove(line)
-                surprises.append((lean - line.lean, confidence * line.trust))
-                line.lean += share(POSITION_S) * (lean - line.lean)
+                reach = (JITTER_M + elapsed * MAX_DRIFT_MPS / 2) / camera.height_m
+                surprise = min(max(lean - line.lean, -reach), reach)
+                surprises.append((surprise, confidence * line.trust))
+                line.lean += share(POSITION_S) * surprise
             else:
                 self._lines.append(line := _Line(lean))
             gain = min(share(TRUST_RISE_S), 0.3) if confidence > line.trust else share(TRUST_FALL_S)
@@ -99,7 +103,7 @@ class LaneTracker:
         self._lines = [line for line in self._lines if line.trust > FORGOTTEN_TRUST or line not in unseen]
 
         if surprises:
-            surprise = sum(size * weight for size, weight in surprises) / max(sum(w for _, w in surprises), 1.0)
+            surprise = _shared(surprises)
             limit = MAX_DRIFT_MPS / camera.height_m
             rate = self._lean_rate + surprise * share(POSITION_S) * share(DRIFT_S) / elapsed
             self._lean_rate = min(max(rate, -limit), limit)
@@ -117,6 +121,14 @@ class LaneTracker:
                 bend=old.bend + gain * (seen.bend - old.bend),
                 bottom_row=max(seen.bottom_row, old.bottom_row + gain * (seen.bottom_row - old.bottom_row)),
             )
+
+
+def _shared(surprises: list[tuple[float, float]]) -> float:
+    """When the car drifts both lines move. One that moves alone is a seam, or a lane that widens."""
+    if len(surprises) == 2 and min(weight for _, weight in surprises) > SHOWN_TRUST**2:
+        (one, _), (other, _) = surprises
+        return min(one, other, key=abs) if one * other > 0 else 0.0
+    return sum(size * weight for size, weight in surprises) / max(sum(weight for _, weight in surprises), 1.0)
 
 
 def lanes_on_ground(sighting: LaneSighting, camera: Camera, drift_mps: float | None = None) -> Lanes:

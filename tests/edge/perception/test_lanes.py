@@ -115,3 +115,8 @@ def test_a_line_moves_onto_its_paint(picture, left_m):
     scene = scene_of(lines_m=(-1.95, 1.8))
     _, lanes = understand_still(replace(scene, surface=replace(scene.surface, picture=picture)), LEVEL)
     assert lanes.left_ground.c0 == pytest.approx(left_m, abs=0.06)
+
+
+def test_one_line_that_jumps_is_no_drift():
+    lanes = follow([scene_of(lines_m=(-1.6, 2.0))] * 20 + [scene_of(lines_m=(-1.2, 2.0))] * 5)
+    assert max(abs(lane.drift_mps) for lane in lanes[15:]) < 0.08
