@@ -87,7 +87,9 @@ def test_other_bases_are_refused(make_base, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_build_leaves_no_mount_or_loop_device(make_base, needs, tmp_path, stop):
     needs("losetup", root=True)
-    with subprocess.Popen([sys.executable, "-c", HOLD_MOUNTED, make_base()], stderr=subprocess.DEVNULL) as build:
+    # A shell's background jobs inherit an ignored SIGINT.
+    script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n" + HOLD_MOUNTED
+    with subprocess.Popen([sys.executable, "-c", script, make_base()], stderr=subprocess.DEVNULL) as build:
         try:
             assert eventually((tmp_path / "ready").exists)
             assert loops_under(tmp_path)
