@@ -9,12 +9,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edge.capture.still import read_picture
+from edge.capture.still import PICTURE_ENDINGS, read_picture
 from edge.errors import UserError
 from edge.perception.manifest import InputSpec
 from edge.perception.model_input import fit_picture
 
-PICTURE_ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 FEWEST = 4
 # Neighbouring frames are nearly the same picture, so a video is shared out in this many stretches.
 VIDEO_STRETCHES = 6

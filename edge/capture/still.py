@@ -7,6 +7,8 @@ import numpy as np
 
 from edge.errors import UserError
 
+PICTURE_ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
+
 
 def read_picture(path: Path, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
     """As BGR, turned upright if the file says so."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from edge.results import Point
+from edge.results import Calibration, Point
 
 ASSUMED_FOV_DEG = 70.0
 ASSUMED_HEIGHT_M = 1.3
@@ -28,6 +28,11 @@ class Camera:
     yaw_rad: float = 0.0
     """Positive when it looks to the right of where the car goes."""
     bonnet_share: float = 0.0
+
+    @classmethod
+    def calibrated(cls, size_wh: tuple[int, int], known: Calibration) -> "Camera":
+        angles = math.radians(known.pitch_deg), math.radians(known.yaw_deg)
+        return cls(size_wh, known.fov_deg, known.height_m, *angles, known.bonnet_share)
 
     @cached_property
     def focal_px(self) -> float:

@@ -98,7 +98,7 @@ class LiveView:
         calibration, shown = self._result("road", Calibration), self._shown.get("road")
         if not (calibration and shown and calibration.progress > 0):
             return None
-        camera = Camera(shown.source_wh, calibration.fov_deg, pitch_rad=np.radians(calibration.pitch_deg))
+        camera = Camera.calibrated(shown.source_wh, calibration)
         return camera.vanishing_xy[1] / shown.source_wh[1]
 
     def _aim(self, calibration: Calibration | None) -> dict[str, str]:

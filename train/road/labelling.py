@@ -1,7 +1,6 @@
 """A user's own video as training data, labelled by the tracker and the classical lane finder."""
 
 import json
-import math
 import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -65,7 +64,7 @@ def label_video(
     for frame in straightened():
         if frame.index not in moments:
             continue
-        camera = _camera(calibration, frame.size_wh)
+        camera = Camera.calibrated(frame.size_wh, calibration) if calibration else Camera(frame.size_wh)
         scene, lanes = perception.see(frame.picture, camera), find_lines(frame.picture, camera)
         # Only what the network looked at is kept: outside it nothing is labelled.
         left, top, right, bottom = scene.seen_xyxy
@@ -117,13 +116,6 @@ def _track(source: Source, config: Config, every_s: float) -> tuple[dict[int, Mo
             if event.t >= next_t:
                 waiting[event.frame], next_t = Moment(event.t, event.result.objects), event.t + every_s
     return moments, calibration
-
-
-def _camera(found: Calibration | None, size_wh: tuple[int, int]) -> Camera:
-    if found is None:
-        return Camera(size_wh)
-    angles = math.radians(found.pitch_deg), math.radians(found.yaw_deg)
-    return Camera(size_wh, found.fov_deg, found.height_m, *angles, found.bonnet_share)
 
 
 def _data_set(path: Path) -> dict[str, Any]:

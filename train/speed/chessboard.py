@@ -8,10 +8,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge.capture.still import read_picture
+from edge.capture.still import PICTURE_ENDINGS, read_picture
 from edge.errors import UserError
 
-PICTURE_ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 FEWEST_BOARDS, MOST_PICTURES = 5, 200
 SEARCH_WIDTH = 1280
 MOST_FOCAL_SPREAD = 0.02

@@ -7,7 +7,6 @@ attributes fov_deg, height_m, and `source`, which tells when the group is out of
 """
 
 import hashlib
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -60,9 +59,7 @@ class FlowCache:
         source = hashlib.sha256(repr(facts).encode() + drive.reference.mps.tobytes()).hexdigest()
         if not self.holds(drive.name, source):
             trace = trace_of(drive)
-            known = trace.calibration
-            angles = math.radians(known.pitch_deg), math.radians(known.yaw_deg)
-            camera = Camera((0, 0), known.fov_deg, known.height_m, *angles, known.bonnet_share)
+            camera = Camera.calibrated((0, 0), trace.calibration)
             self.add(drive.name, source, drive.video, trace.truth, camera)
         return self.read(drive.name)
 
